@@ -1,0 +1,121 @@
+package mcpsource
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+const defaultTimeout = 5 * time.Minute
+
+// Spec says where an MCP server is: a command to run, or an address to call.
+type Spec struct {
+	// Command is the program and its arguments, run without a shell.
+	Command []string `json:"command,omitempty"`
+
+	// Env is all that the command sees of the environment, beside the basics that a program needs to start.
+	Env map[string]string `json:"env,omitempty" secret:"true"`
+
+	// Dir is the command's working directory.
+	Dir string `json:"dir,omitempty"`
+
+	// URL is the server's streamable HTTP endpoint.
+	URL string `json:"url,omitempty"`
+
+	// Headers go with every request to URL.
+	Headers map[string]string `json:"headers,omitempty" secret:"true"`
+
+	// CredentialIn names the variable (for a command) or header (for a URL) that carries a user's own credential.
+	// The default for a URL is Authorization, as a bearer token.
+	CredentialIn string `json:"credential_in,omitempty"`
+
+	// Timeout is how long a call may take, such as "30s". The default is five minutes.
+	Timeout string `json:"timeout,omitempty"`
+}
+
+// Validate reports the first thing wrong with the spec. The error quotes no value of Env or Headers.
+func (s *Spec) Validate() error {
+	if _, err := s.timeout(); err != nil {
+		return err
+	}
+	switch {
+	case len(s.Command) > 0 && s.URL != "":
+		return errors.New("give either command or url, not both")
+	case len(s.Command) > 0:
+		return s.validateCommand()
+	case s.URL != "":
+		return s.validateURL()
+	default:
+		return errors.New("give a command or a url")
+	}
+}
+
+func (s *Spec) timeout() (time.Duration, error) {
+	if s.Timeout == "" {
+		return defaultTimeout, nil
+	}
+	d, err := time.ParseDuration(s.Timeout)
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf("timeout: %q is not a length of time such as 30s or 5m", s.Timeout)
+	}
+	return d, nil
+}
+
+func (s *Spec) validateCommand() error {
+	if strings.TrimSpace(s.Command[0]) == "" {
+		return errors.New("command: the program's name is empty")
+	}
+	if len(s.Headers) > 0 {
+		return errors.New("headers: these go with a url; a command takes env")
+	}
+	for name, value := range s.Env {
+		if name == "" || strings.ContainsAny(name, "=\x00") || strings.ContainsRune(value, 0) {
+			return fmt.Errorf("env: %q cannot be an environment variable", name)
+		}
+	}
+	if strings.ContainsAny(s.CredentialIn, "=\x00") {
+		return fmt.Errorf("credential_in: %q cannot be an environment variable", s.CredentialIn)
+	}
+	return nil
+}
+
+func (s *Spec) validateURL() error {
+	u, err := url.Parse(s.URL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
+		return errors.New("url: not an http or https address")
+	}
+	if u.User != nil {
+		return errors.New("url: put credentials in headers, where they are kept secret")
+	}
+	if len(s.Env) > 0 || s.Dir != "" {
+		return errors.New("env and dir go with a command; a url takes headers")
+	}
+	for name, value := range s.Headers {
+		if !settableHeader(name) {
+			return fmt.Errorf("headers: %q cannot be set", name)
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("headers: the value of %s has a line break or a control character", name)
+		}
+	}
+	if s.CredentialIn != "" && !settableHeader(s.CredentialIn) {
+		return fmt.Errorf("credential_in: the header %q cannot be set", s.CredentialIn)
+	}
+	return nil
+}
+
+// protocolHeaders are written by the transport. A fixed idempotency key would also invite net/http to resend.
+var protocolHeaders = []string{
+	"Accept", "Content-Length", "Content-Type", "Idempotency-Key", "Last-Event-Id",
+	"Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version", "Mcp-Session-Id", "Transfer-Encoding", "X-Idempotency-Key",
+}
+
+func settableHeader(name string) bool {
+	return httpguts.ValidHeaderFieldName(name) && !slices.Contains(protocolHeaders, http.CanonicalHeaderKey(name))
+}
