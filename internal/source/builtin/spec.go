@@ -1,0 +1,53 @@
+// Package builtin holds the tools that ship with Holdpoint: Files, Memory, HTTP Client and Code Runner.
+// None is served until a source names it.
+package builtin
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/holdpoint/holdpoint/internal/netguard"
+)
+
+// Kind names a built-in. It is also the capability under which the tier table lists its tools.
+type Kind string
+
+// The built-ins.
+const (
+	Files      Kind = "files"
+	Memory     Kind = "memory"
+	HTTPClient Kind = "http_client"
+	CodeRunner Kind = "code_runner"
+)
+
+// Spec switches one built-in on.
+type Spec struct {
+	Kind Kind `json:"kind"`
+
+	// Root is the directory to which Files is confined.
+	Root string `json:"root,omitempty"`
+
+	// AllowPrivate lists the private hosts and networks that HTTP Client may reach.
+	AllowPrivate []string `json:"allow_private,omitempty"`
+}
+
+// Validate reports the first thing wrong with the spec.
+func (s *Spec) Validate() error {
+	switch {
+	case s.Kind != Files && s.Kind != Memory && s.Kind != HTTPClient && s.Kind != CodeRunner:
+		return fmt.Errorf("kind: %q is not one of files, memory, http_client and code_runner", s.Kind)
+	case s.Kind == Files && !filepath.IsAbs(s.Root):
+		return errors.New("root: must be the absolute path of a directory on the server")
+	case s.Kind != Files && s.Root != "":
+		return errors.New("root: goes with kind files")
+	case s.Kind != HTTPClient && len(s.AllowPrivate) > 0:
+		return errors.New("allow_private: goes with kind http_client")
+	}
+	for _, entry := range s.AllowPrivate {
+		if err := netguard.CheckAllowed(entry); err != nil {
+			return fmt.Errorf("allow_private: %q %w", entry, err)
+		}
+	}
+	return nil
+}

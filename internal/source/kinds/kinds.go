@@ -1,0 +1,131 @@
+// Package kinds is the union of every kind of source: what is configured, and how it is opened.
+package kinds
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/source/builtin"
+	"github.com/holdpoint/holdpoint/internal/source/mcpsource"
+	"github.com/holdpoint/holdpoint/internal/source/openapi"
+	"github.com/holdpoint/holdpoint/internal/source/registered"
+)
+
+// Spec says where a source's tools come from. Exactly one field is set.
+// Credentials, at any depth, are in fields of type string or map[string]string that are tagged secret:"true".
+type Spec struct {
+	MCP     *mcpsource.Spec `json:"mcp,omitempty"`
+	OpenAPI *openapi.Spec   `json:"openapi,omitempty"`
+	Tools   registered.Spec `json:"tools,omitempty"`
+	Builtin *builtin.Spec   `json:"builtin,omitempty"`
+}
+
+// Kind returns the key of the field that is set, or nothing unless there is exactly one.
+func (s *Spec) Kind() string {
+	set := []bool{s.MCP != nil, s.OpenAPI != nil, len(s.Tools) > 0, s.Builtin != nil}
+	first := slices.Index(set, true)
+	if first < 0 || slices.Contains(set[first+1:], true) {
+		return ""
+	}
+	return []string{"mcp", "openapi", "tools", "builtin"}[first]
+}
+
+var errKind = errors.New("give exactly one of mcp, openapi, tools and builtin")
+
+// Validate reports the first thing wrong with the spec, without I/O. The error starts with the field and quotes no secret.
+func (s *Spec) Validate() error {
+	var err error
+	switch s.Kind() {
+	case "mcp":
+		err = s.MCP.Validate()
+	case "openapi":
+		err = s.OpenAPI.Validate()
+	case "tools":
+	case "builtin":
+		err = s.Builtin.Validate()
+	default:
+		return errKind
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Kind(), err)
+	}
+	return nil
+}
+
+// NeedsAdmin reports whether the source runs a command, touches the server's disk or lists private addresses.
+func (s *Spec) NeedsAdmin() bool {
+	return (s.MCP != nil && len(s.MCP.Command) > 0) ||
+		(s.Builtin != nil && (s.Builtin.Kind == builtin.Files || len(s.Builtin.AllowPrivate) > 0))
+}
+
+// URLs returns every configured address that the source calls.
+func (s *Spec) URLs() []string {
+	switch {
+	case s.MCP != nil && s.MCP.URL != "":
+		return []string{s.MCP.URL}
+	case s.OpenAPI != nil:
+		return s.OpenAPI.URLs()
+	default:
+		return s.Tools.URLs()
+	}
+}
+
+// Capability returns a built-in's row in the tier table, and nothing for any other source.
+func (s *Spec) Capability() string {
+	if s.Builtin == nil {
+		return ""
+	}
+	return string(s.Builtin.Kind)
+}
+
+// Destination returns bytes that change when the address, command, credential, operation or script of a tool changes.
+// It hashes an OpenAPI source's whole document, so keep it off the path of allowed calls.
+// The bytes derive from secrets: put them into a keyed digest, and never show or store them.
+func (s *Spec) Destination(tool string) []byte {
+	bound := Spec{Builtin: s.Builtin}
+	if s.MCP != nil {
+		mcp := *s.MCP
+		mcp.Timeout = ""
+		bound.MCP = &mcp
+	}
+	if s.OpenAPI != nil {
+		api := *s.OpenAPI
+		api.File, api.Timeout = "", ""
+		bound.OpenAPI = &api
+	}
+	for _, t := range s.Tools {
+		if t.Name == tool {
+			bound.Tools = registered.Spec{{HTTP: t.HTTP, Script: t.Script}}
+		}
+	}
+	return bound.Fingerprint()
+}
+
+// Fingerprint returns bytes that change when anything in the spec changes. They derive from secrets, as Destination's do.
+func (s *Spec) Fingerprint() []byte {
+	hash := sha256.New()
+	if err := json.MarshalWrite(hash, s, json.Deterministic(true)); err != nil {
+		panic("a source's spec, which was read from JSON, cannot be written as JSON")
+	}
+	return hash.Sum(nil)
+}
+
+// Deps is what the built-ins need from the rest of Holdpoint.
+type Deps struct{}
+
+// Open returns the source that a spec describes. It does no I/O.
+func Open(spec Spec, opts source.Options, _ Deps) (source.Source, error) {
+	switch spec.Kind() {
+	case "mcp":
+		return mcpsource.Open(*spec.MCP, opts)
+	case "":
+		return nil, errKind
+	default:
+		return nil, fmt.Errorf("%s sources cannot be opened yet", spec.Kind())
+	}
+}
