@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/holdpoint/holdpoint/internal/id"
+	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
+)
+
+const eventPrefix = "evt"
+
+// Record gives an event its id and time. Arguments, where the workspace keeps them, are sealed beside it.
+func (q *Queries) Record(event *holdpointv1.Event, arguments []byte) *holdpointv1.JournalRecord {
+	event.Id = id.New(eventPrefix)
+	return &holdpointv1.JournalRecord{Event: event, SealedArguments: q.box.Seal(event.Id, arguments)}
+}
+
+// KeptArguments returns the arguments that were kept with a record, or nil.
+func (q *Queries) KeptArguments(record *holdpointv1.JournalRecord) ([]byte, error) {
+	return q.box.Open(record.GetEvent().GetId(), record.GetSealedArguments())
+}
+
+// Journal writes one event, as part of the change that it reports.
+func (q *Queries) Journal(ctx context.Context, event *holdpointv1.Event) error {
+	return q.AppendRecords(ctx, []*holdpointv1.JournalRecord{q.Record(event, nil)})
+}
+
+// AppendRecords writes a batch in one statement. Writing a record again changes nothing.
+func (q *Queries) AppendRecords(ctx context.Context, records []*holdpointv1.JournalRecord) error {
+	var columns [12][]string
+	for i := range columns {
+		columns[i] = make([]string, len(records))
+	}
+	encoded := make([][]byte, len(records))
+	for row, record := range records {
+		e := record.GetEvent()
+		for i, value := range [len(columns)]string{
+			e.Workspace, e.Id, e.Kind, e.Outcome, e.Reason, e.User, e.Agent, e.Server, e.Source, e.Tool, e.CallId, e.ApprovalId,
+		} {
+			columns[i][row] = storable(value)
+		}
+		var err error
+		if encoded[row], err = proto.Marshal(record); err != nil {
+			return err
+		}
+	}
+	args := make([]any, 0, len(columns)+1)
+	for _, column := range columns {
+		args = append(args, column)
+	}
+	return q.exec(ctx, `INSERT INTO journal
+		(workspace, id, kind, outcome, reason, requester, agent, server, source, tool, call_id, approval_id, record)
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
+			$8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::bytea[])
+		ON CONFLICT DO NOTHING`, append(args, encoded)...)
+}
+
+// JournalFilter selects events. Its empty fields select everything.
+type JournalFilter struct {
+	Kind       string    `query:"kind" doc:"decision, resolution, outcome, access, change, refusal or notification"`
+	Outcome    string    `query:"outcome"`
+	Reason     string    `query:"reason"`
+	User       string    `query:"user"`
+	Agent      string    `query:"agent"`
+	Server     string    `query:"server"`
+	Source     string    `query:"source"`
+	Tool       string    `query:"tool"`
+	CallID     string    `query:"call_id"`
+	ApprovalID string    `query:"approval_id"`
+	Since      time.Time `query:"since"`
+	Until      time.Time `query:"until"`
+}
+
+// Records returns up to limit matching records older than the event before, newest first.
+func (q *Queries) Records(ctx context.Context, workspace string, f JournalFilter, before string, limit int) ([]*holdpointv1.JournalRecord, error) {
+	var w where
+	w.add("workspace = ?", workspace)
+	w.given("kind = ?", f.Kind)
+	w.given("outcome = ?", f.Outcome)
+	w.given("reason = ?", f.Reason)
+	w.given("requester = lower(?)", f.User)
+	w.given("agent = ?", f.Agent)
+	w.given("server = ?", f.Server)
+	w.given("source = ?", f.Source)
+	w.given("tool = ?", f.Tool)
+	w.given("call_id = ?", f.CallID)
+	w.given("approval_id = ?", f.ApprovalID)
+	w.given("id < ?", before)
+	if !f.Since.IsZero() {
+		w.add("id >= ?", id.Floor(eventPrefix, f.Since))
+	}
+	if !f.Until.IsZero() {
+		w.add("id < ?", id.Floor(eventPrefix, f.Until))
+	}
+	page, args := w.newest("id", limit)
+	encoded, err := scalars[[]byte](ctx, q, `SELECT record FROM journal`+page, args...)
+	records := make([]*holdpointv1.JournalRecord, len(encoded))
+	for i, data := range encoded {
+		records[i] = new(holdpointv1.JournalRecord)
+		if err := proto.Unmarshal(data, records[i]); err != nil {
+			return nil, err
+		}
+	}
+	return records, err
+}

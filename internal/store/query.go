@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+func (q *Queries) exec(ctx context.Context, sql string, args ...any) error {
+	_, err := q.db.Exec(ctx, sql, args...)
+	return err
+}
+
+// changed runs a conditional statement and reports whether it touched a row.
+func (q *Queries) changed(ctx context.Context, sql string, args ...any) (bool, error) {
+	tag, err := q.db.Exec(ctx, sql, args...)
+	return tag.RowsAffected() > 0, err
+}
+
+// all reads rows into structs by column name. Fields that have no column stay zero.
+func all[T any](ctx context.Context, q *Queries, sql string, args ...any) ([]*T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByNameLax[T])
+}
+
+// one is all for the first row; without one it returns ErrNotFound.
+func one[T any](ctx context.Context, q *Queries, sql string, args ...any) (*T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...)
+	return pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByNameLax[T])
+}
+
+func scalar[T any](ctx context.Context, q *Queries, sql string, args ...any) (T, error) {
+	var value T
+	err := q.db.QueryRow(ctx, sql, args...).Scan(&value)
+	return value, err
+}
+
+func scalars[T any](ctx context.Context, q *Queries, sql string, args ...any) ([]T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowTo[T])
+}
+
+// where collects the conditions of a filtered list. Values only ever travel as parameters.
+type where struct {
+	conditions []string
+	args       []any
+}
+
+// add appends a condition in which each ? stands for the next value.
+func (w *where) add(condition string, values ...any) {
+	for _, value := range values {
+		w.args = append(w.args, value)
+		condition = strings.Replace(condition, "?", "$"+strconv.Itoa(len(w.args)), 1)
+	}
+	w.conditions = append(w.conditions, condition)
+}
+
+// given appends the condition unless the filter's value is empty.
+func (w *where) given(condition, value string) {
+	if value != "" {
+		w.add(condition, storable(value))
+	}
+}
+
+// newest returns the end of a query for one page, with the arguments for it. The query is planned for
+// its own values, because which index serves a filter best depends on them.
+func (w *where) newest(idColumn string, limit int) (string, []any) {
+	sql := " WHERE " + strings.Join(w.conditions, " AND ") + " ORDER BY " + idColumn + " DESC LIMIT " + strconv.Itoa(limit)
+	return sql, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)
+}
+
+// storable replaces the bytes that a PostgreSQL text value cannot hold.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}

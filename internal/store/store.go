@@ -1,0 +1,110 @@
+// Package store is all of Holdpoint's SQL. It encrypts credentials, arguments and results on their way in,
+// so no other package handles ciphertext, and it keeps the invariants in constraints and conditional updates.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/holdpoint/holdpoint/internal/secret"
+)
+
+// ErrNotFound means that no row matched.
+var ErrNotFound = pgx.ErrNoRows
+
+// minPoolSize keeps a machine with few cores from queueing commits behind one another.
+const minPoolSize = 16
+
+type executor interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
+}
+
+// Queries runs statements, each by itself or all in one transaction.
+type Queries struct {
+	db  executor
+	box *secret.Box
+}
+
+// Store is an open, migrated database.
+type Store struct {
+	Queries
+	pool *pgxpool.Pool
+}
+
+// Open connects, migrates, and checks that box holds the key that the database was written with.
+func Open(ctx context.Context, url string, box *secret.Box) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("read the database URL: %w", err)
+	}
+	config.MaxConns = max(config.MaxConns, minPoolSize)
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	s := &Store{Queries: Queries{db: pool, box: box}, pool: pool}
+	for _, step := range []func(context.Context) error{s.Ping, s.migrate, s.checkKey} {
+		if err := step(ctx); err != nil {
+			pool.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Close waits for statements in flight and disconnects.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ping reports whether PostgreSQL answers.
+func (s *Store) Ping(ctx context.Context) error {
+	if err := s.pool.Ping(ctx); err != nil {
+		return fmt.Errorf("reach PostgreSQL: %w", err)
+	}
+	return nil
+}
+
+// Tx runs do in a transaction, which commits only if do returns nil.
+func (s *Store) Tx(ctx context.Context, do func(*Queries) error) error {
+	return s.tx(ctx, pgx.TxOptions{}, do)
+}
+
+// Read runs do on one consistent view of the database.
+func (s *Store) Read(ctx context.Context, do func(*Queries) error) error {
+	return s.tx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, do)
+}
+
+func (s *Store) tx(ctx context.Context, options pgx.TxOptions, do func(*Queries) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error {
+		return do(&Queries{db: tx, box: s.box})
+	})
+}
+
+// Digest returns a hash of parts, keyed by the deployment's encryption key.
+func (q *Queries) Digest(parts ...[]byte) []byte { return q.box.Digest(parts...) }
+
+func (s *Store) checkKey(ctx context.Context) error {
+	const place = "deployment"
+	if err := s.exec(ctx, `INSERT INTO deployment (key_check) VALUES ($1) ON CONFLICT DO NOTHING`,
+		s.box.Seal(place, []byte(place))); err != nil {
+		return err
+	}
+	sealed, err := scalar[[]byte](ctx, &s.Queries, `SELECT key_check FROM deployment`)
+	if err != nil {
+		return err
+	}
+	if _, err := s.box.Open(place, sealed); err != nil {
+		return errors.New("this database was written with another encryption key; start with the key that it was created with")
+	}
+	return nil
+}
+
+// Reconnect drops the pool's connections, which a restart of PostgreSQL leaves dead.
+func (s *Store) Reconnect() { s.pool.Reset() }
