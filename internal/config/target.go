@@ -1,0 +1,69 @@
+package config
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/policy"
+)
+
+// Format is the shape of a note to a webhook.
+type Format string
+
+// The formats.
+const (
+	FormatSlack Format = "slack"
+	FormatJSON  Format = "json"
+)
+
+// Target is who is told that a call is waiting. Its zero value tells nobody.
+type Target struct {
+	Webhook string `json:"webhook,omitempty" secret:"true"`
+
+	// Secret signs the notes to a JSON webhook.
+	Secret string `json:"secret,omitempty" secret:"true"`
+
+	// Format overrides what the address suggests. Read it through WebhookFormat.
+	Format Format `json:"format,omitempty"`
+	Email  string `json:"email,omitempty"`
+
+	// SlackChannel is where the Slack app posts; SlackApprovers has it write to each approver.
+	SlackChannel   string `json:"slack_channel,omitempty"`
+	SlackApprovers bool   `json:"slack_approvers,omitzero"`
+}
+
+// Sends reports whether the target tells anybody.
+func (t Target) Sends() bool {
+	return t.Webhook != "" || t.Email != "" || t.SlackChannel != "" || t.SlackApprovers
+}
+
+// WebhookFormat returns the format that was named, or else slack for an address that looks like an incoming webhook.
+func (t Target) WebhookFormat() Format {
+	if t.Format != "" {
+		return t.Format
+	}
+	if u, err := url.Parse(t.Webhook); err == nil &&
+		(strings.HasPrefix(u.Hostname(), "hooks.slack") || strings.HasPrefix(u.Path, "/services/")) {
+		return FormatSlack
+	}
+	return FormatJSON
+}
+
+func (t Target) urls() []string { return given(t.Webhook) }
+
+func ruleURLs(rules []policy.Rule) (urls []string) {
+	for _, rule := range rules {
+		for _, action := range rule.Actions {
+			if action.Webhook != nil {
+				urls = append(urls, given(action.Webhook.URL)...)
+			}
+		}
+	}
+	return urls
+}
+
+// given returns the texts that are not empty.
+func given(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
