@@ -75,3 +75,17 @@ func (w *where) newest(idColumn string, limit int) (string, []any) {
 func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
+
+// unsealed reads one sealed value and opens it.
+func (q *Queries) unsealed(ctx context.Context, place, sql string, args ...any) ([]byte, error) {
+	sealed, err := scalar[[]byte](ctx, q, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return q.box.Open(place, sealed)
+}
+
+// advisoryLock holds a named lock until the transaction ends.
+func (q *Queries) advisoryLock(ctx context.Context, name string) error {
+	return q.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || $1, 0))`, name)
+}
