@@ -1,0 +1,39 @@
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	keyFile = "encryption.key"
+	keySize = 32
+)
+
+// Key returns the 32-byte encryption key, making it on first use. The file
+// holds it in base64. A damaged file is an error and is never replaced.
+func (d *Dir) Key() ([]byte, error) {
+	path := filepath.Join(d.path, keyFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		key := make([]byte, keySize)
+		rand.Read(key)
+		if err := d.write(keyFile, []byte(base64.StdEncoding.EncodeToString(key)+"\n")); err != nil {
+			return nil, fmt.Errorf("cannot save the encryption key: %w", err)
+		}
+		return key, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the encryption key: %w", err)
+	}
+	key, err := base64.StdEncoding.DecodeString(string(text))
+	if err != nil || len(key) != keySize {
+		return nil, fmt.Errorf("%s does not hold %d bytes in base64: restore it from a backup", path, keySize)
+	}
+	return key, nil
+}
