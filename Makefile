@@ -1,0 +1,37 @@
+.DEFAULT_GOAL := help
+
+PACKAGES ?= ./...
+NPM_TOOLS := e2e/node_modules/.package-lock.json
+
+.PHONY: help run demo build test lint generate bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: build ## Start Holdpoint with its own PostgreSQL and Temporal; flags go in ARGS
+	bin/holdpoint serve $(ARGS)
+
+demo: build ## Start a throwaway Holdpoint with a call waiting for approval
+	bin/holdpoint demo $(ARGS)
+
+build: ## Build bin/holdpoint; the first build takes some minutes
+	go build -o bin/holdpoint ./cmd/holdpoint
+
+test: $(NPM_TOOLS) ## Test PACKAGES on a throwaway PostgreSQL and Temporal; flags go in ARGS
+	go run ./cmd/testservices go test -timeout 20m $(ARGS) $(PACKAGES)
+
+lint: $(NPM_TOOLS) ## Check the Go code, the portal's script and the protobuf contract
+	go vet $(PACKAGES)
+	golangci-lint run $(PACKAGES)
+	git ls-files '*tsconfig.json' | xargs -r -n 1 e2e/node_modules/.bin/tsc --noEmit --project
+	buf lint
+
+generate: ## Write the code that comes from .templ and .proto files; commit it
+	go tool templ generate
+	buf generate
+
+bench: build ## Measure calls through Holdpoint beside direct calls; flags go in ARGS
+	go run ./bench --holdpoint bin/holdpoint $(ARGS)
+
+$(NPM_TOOLS): e2e/package-lock.json
+	cd e2e && npm ci --ignore-scripts --no-audit --no-fund
