@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/holdpoint/holdpoint/internal/netguard"
 )
 
 const defaultTimeout = 5 * time.Minute
@@ -86,11 +88,10 @@ func (s *Spec) validateCommand() error {
 }
 
 func (s *Spec) validateURL() error {
-	u, err := url.Parse(s.URL)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
-		return errors.New("url: not an http or https address")
+	if err := netguard.CheckURL(s.URL); err != nil {
+		return fmt.Errorf("url: %w", err)
 	}
-	if u.User != nil {
+	if u, _ := url.Parse(s.URL); u.User != nil {
 		return errors.New("url: put credentials in headers, where they are kept secret")
 	}
 	if len(s.Env) > 0 || s.Dir != "" {

@@ -1,0 +1,120 @@
+package mcpwire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ErrTooLarge is the error for a message past MaxMessage.
+var ErrTooLarge = errors.New("a message is larger than 16 MiB")
+
+// endSize is how much of each end of an oversized line is kept.
+const endSize = 128
+
+// ReadLine returns the next line without its line break, valid until the next read.
+// Past MaxMessage it skips the rest of the line, and returns its two ends, joined, with ErrTooLarge.
+func ReadLine(r *bufio.Reader) ([]byte, error) {
+	var line []byte
+	var tooLarge error
+	for {
+		part, err := r.ReadSlice('\n')
+		if err == nil && line == nil {
+			return bytes.TrimRight(part, "\r\n"), nil
+		}
+		if line = append(line, part...); len(line) > MaxMessage || tooLarge != nil {
+			line, tooLarge = append(line[:endSize], line[len(line)-endSize:]...), ErrTooLarge
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case err == nil, errors.Is(err, io.EOF) && len(line) > 0:
+			return bytes.TrimRight(line, "\r\n"), tooLarge
+		default:
+			return nil, err
+		}
+	}
+}
+
+// Replies reads the messages in the body of an HTTP response: one JSON value, or a stream of server-sent events.
+type Replies struct {
+	// LastEventID and Retry are what the server has said about resuming the stream.
+	LastEventID string
+	Retry       time.Duration
+
+	resp   *http.Response
+	events *bufio.Reader
+	done   bool
+}
+
+// Start makes resp the response that is read, and keeps what is known about resuming.
+func (r *Replies) Start(resp *http.Response) {
+	r.resp, r.events, r.done = resp, nil, false
+	if IsEventStream(resp) {
+		r.events = bufio.NewReader(resp.Body)
+	}
+}
+
+// IsEventStream reports whether a response is a stream of server-sent events.
+func IsEventStream(resp *http.Response) bool {
+	return strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
+}
+
+// Next returns the next message's text, or io.EOF.
+func (r *Replies) Next() ([]byte, error) {
+	if r.events != nil {
+		return r.nextEvent()
+	}
+	if r.done {
+		return nil, io.EOF
+	}
+	r.done = true
+	body, err := io.ReadAll(io.LimitReader(r.resp.Body, MaxMessage+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(body) > MaxMessage:
+		return nil, ErrTooLarge
+	case len(body) == 0:
+		return nil, io.EOF
+	}
+	return body, nil
+}
+
+func (r *Replies) nextEvent() ([]byte, error) {
+	var data []byte
+	eventID := r.LastEventID
+	for {
+		line, err := ReadLine(r.events)
+		if err != nil {
+			return nil, err
+		}
+		if len(line) == 0 {
+			// An event counts only once it is whole: resuming after half of one would skip it.
+			r.LastEventID = eventID
+			if len(bytes.TrimSpace(data)) > 0 {
+				return data, nil
+			}
+			continue
+		}
+
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
+		case "data":
+			if data = append(append(data, value...), '\n'); len(data) > MaxMessage {
+				return nil, ErrTooLarge
+			}
+		case "id":
+			eventID = string(value)
+		case "retry":
+			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
+				r.Retry = time.Duration(ms) * time.Millisecond
+			}
+		}
+	}
+}
