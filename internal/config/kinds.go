@@ -5,12 +5,12 @@ import "reflect"
 // section is a field of File: where a file lists the things of one kind.
 type section struct {
 	kind  Kind
-	field reflect.StructField
+	field field
 	doc   reflect.Type
 }
 
 var sections = func() (all []section) {
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[File]()) {
+	for _, field := range fieldsOf(reflect.TypeFor[File]()) {
 		doc := field.Type.Elem()
 		if field.Type.Kind() == reflect.Slice {
 			doc = doc.Elem()
@@ -20,12 +20,19 @@ var sections = func() (all []section) {
 	return all
 }()
 
+func sectionOf(kind Kind) *section {
+	for i := range sections {
+		if sections[i].kind == kind {
+			return &sections[i]
+		}
+	}
+	return nil
+}
+
 // New returns an empty document of the kind, or nil when there is no such kind.
 func (k Kind) New() Doc {
-	for _, s := range sections {
-		if s.kind == k {
-			return reflect.New(s.doc).Interface().(Doc)
-		}
+	if s := sectionOf(k); s != nil {
+		return reflect.New(s.doc).Interface().(Doc)
 	}
 	return nil
 }
@@ -47,14 +54,10 @@ func (f *File) Docs() (docs []Doc) {
 
 // Add puts a document in its section.
 func (f *File) Add(doc Doc) {
-	for _, s := range sections {
-		if s.kind != doc.Ref().Kind {
-			continue
-		}
-		field, value := reflect.ValueOf(f).Elem().FieldByIndex(s.field.Index), reflect.ValueOf(doc)
-		if field.Kind() == reflect.Slice {
-			value = reflect.Append(field, value)
-		}
+	field := reflect.ValueOf(f).Elem().FieldByIndex(sectionOf(doc.Ref().Kind).field.Index)
+	if value := reflect.ValueOf(doc); field.Kind() == reflect.Slice {
+		field.Set(reflect.Append(field, value))
+	} else {
 		field.Set(value)
 	}
 }
