@@ -5,8 +5,10 @@
 package openapi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/source/httpcall"
 )
@@ -30,18 +32,51 @@ type Spec struct {
 	Timeout string `json:"timeout,omitempty"`
 }
 
-// Validate reports the first thing wrong with the spec.
+// Validate reports the first thing wrong with the spec. A fault in one operation is not one: it flags that tool.
 func (s *Spec) Validate() error {
-	if s.Document == "" {
-		return errors.New("document: is missing; holdpoint apply fills it in from file")
-	}
-	if err := httpcall.CheckAddress(s.URL); err != nil {
-		return fmt.Errorf("url: %w", err)
-	}
-	return httpcall.Settings{Headers: s.Headers, Credential: s.Credential, Timeout: s.Timeout}.Validate()
+	_, _, err := s.resolve()
+	return err
 }
 
 // URLs returns every address that the source calls.
 func (s *Spec) URLs() []string {
-	return append([]string{s.URL}, s.Credential.URLs()...)
+	if s.URL != "" {
+		return append([]string{s.URL}, s.Credential.URLs()...)
+	}
+	if _, resolved, err := s.resolve(); err == nil {
+		return resolved.URLs()
+	}
+	return nil
+}
+
+func (s *Spec) settings() httpcall.Settings {
+	return httpcall.Settings{Headers: s.Headers, Credential: s.Credential, Timeout: s.Timeout}
+}
+
+// resolve reads the document, and returns a copy of the spec with the gaps filled from it.
+func (s *Spec) resolve() (*document, *Spec, error) {
+	if s.Document == "" {
+		return nil, nil, errors.New("document: is missing; holdpoint apply fills it in from file")
+	}
+	doc, err := readDocument(s.Document)
+	if err != nil {
+		return nil, nil, fmt.Errorf("document: %w", err)
+	}
+
+	resolved := *s
+	if resolved.URL = cmp.Or(s.URL, doc.serverURL()); resolved.URL == "" {
+		return nil, nil, errors.New("url: is needed, because the document names no absolute server address")
+	}
+	if err := httpcall.CheckAddress(resolved.URL); err != nil {
+		return nil, nil, fmt.Errorf("url: %w", err)
+	}
+	if strings.ContainsAny(resolved.URL, "?#") {
+		return nil, nil, errors.New("url: cannot have a query or a fragment")
+	}
+	if s.Credential != nil && s.Credential.APIKey != nil && s.Credential.APIKey.Name == "" {
+		credential, key := *s.Credential, *s.Credential.APIKey
+		key.In, key.Name = doc.apiKey()
+		credential.APIKey, resolved.Credential = &key, &credential
+	}
+	return doc, &resolved, resolved.settings().Validate()
 }
