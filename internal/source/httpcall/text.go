@@ -25,6 +25,19 @@ func Absent(value jsontext.Value) bool { return len(value) == 0 || value.Kind() 
 // Escape percent-encodes all but the unreserved characters, so the text is inert anywhere in a URL or form.
 func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
+// EscapeLiteral makes the fixed part of a path valid. Were any of it not, net/url would
+// encode the whole path afresh, and an escaped slash in an argument would become a real one.
+func EscapeLiteral(text string) string {
+	u := url.URL{Path: text, RawPath: text}
+	if unescaped, err := url.PathUnescape(text); err == nil {
+		u.Path = unescaped
+	}
+	return u.EscapedPath()
+}
+
+// Verbatim is the escape for a place that needs none.
+func Verbatim(text string) string { return text }
+
 // JoinQuery joins two encoded queries, either of which may be empty.
 func JoinQuery(a, b string) string {
 	if a == "" || b == "" {
@@ -40,6 +53,9 @@ func CheckSegment(segment string) error {
 	}
 	return nil
 }
+
+// Methods lists the methods that a template or an argument may name.
+var Methods = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"}
 
 // Behaviour returns what an HTTP method does to the world.
 func Behaviour(method string) policy.Behaviour {

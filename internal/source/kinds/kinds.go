@@ -46,6 +46,7 @@ func (s *Spec) Validate() error {
 	case "openapi":
 		err = s.OpenAPI.Validate()
 	case "tools":
+		err = s.Tools.Validate()
 	case "builtin":
 		err = s.Builtin.Validate()
 	default:
@@ -116,16 +117,23 @@ func (s *Spec) Fingerprint() []byte {
 }
 
 // Deps is what the built-ins need from the rest of Holdpoint.
-type Deps struct{}
+type Deps struct {
+	// Memories may be nil for a source that is only listed.
+	Memories builtin.Memories
+}
 
 // Open returns the source that a spec describes. It does no I/O.
-func Open(spec Spec, opts source.Options, _ Deps) (source.Source, error) {
+func Open(spec Spec, opts source.Options, deps Deps) (source.Source, error) {
 	switch spec.Kind() {
 	case "mcp":
 		return mcpsource.Open(*spec.MCP, opts)
-	case "":
-		return nil, errKind
+	case "openapi":
+		return openapi.Open(*spec.OpenAPI, opts), nil
+	case "tools":
+		return registered.Open(spec.Tools, opts)
+	case "builtin":
+		return builtin.Open(*spec.Builtin, deps.Memories)
 	default:
-		return nil, fmt.Errorf("%s sources cannot be opened yet", spec.Kind())
+		return nil, errKind
 	}
 }

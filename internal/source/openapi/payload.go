@@ -98,7 +98,7 @@ func (in *input) writeParts(form *multipart.Writer, value jsontext.Value) error 
 		case isJSON(in.mediaType):
 			content = m.value
 		case m.value.Kind() == '[' && in.style != "" && !in.explode:
-			content = []byte(strings.Join(in.parts(m.value, "", asIs), in.delimiter(asIs)))
+			content = []byte(strings.Join(in.parts(m.value, "", httpcall.Verbatim), in.delimiter(httpcall.Verbatim)))
 		case !isScalar(m.value):
 			contentType = jsonType
 		}

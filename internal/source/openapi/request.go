@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ func (op *operation) request(base string, arguments jsontext.Value) (*httpcall.R
 		case in.place == inCookie:
 			err = cookies.add(in, arg.value)
 		default:
-			err = req.SetHeader(in.name, in.expand(arg.value, asIs))
+			err = req.SetHeader(in.name, in.expand(arg.value, httpcall.Verbatim))
 		}
 		if err != nil {
 			return nil, err
@@ -90,25 +89,15 @@ func (op *operation) fillPath(variables map[string]string) (string, error) {
 			if value == "" {
 				return "", httpcall.NotSent("the path's %s is missing or empty", segment[span[0]:span[1]])
 			}
-			filled.WriteString(escapeLiteral(segment[end:span[0]]) + value)
+			filled.WriteString(httpcall.EscapeLiteral(segment[end:span[0]]) + value)
 			end = span[1]
 		}
-		segments[i] = filled.String() + escapeLiteral(segment[end:])
+		segments[i] = filled.String() + httpcall.EscapeLiteral(segment[end:])
 		if err := httpcall.CheckSegment(segments[i]); err != nil && end > 0 {
 			return "", err
 		}
 	}
 	return strings.Join(segments, "/"), nil
-}
-
-// escapeLiteral makes the document's own part of a path valid. Were any of it not, net/url would
-// encode the whole path afresh, and an escaped slash in an argument would become a real one.
-func escapeLiteral(text string) string {
-	u := url.URL{Path: text, RawPath: text}
-	if unescaped, err := url.PathUnescape(text); err == nil {
-		u.Path = unescaped
-	}
-	return u.EscapedPath()
 }
 
 func objectOf(fields []member) jsontext.Value {

@@ -41,8 +41,6 @@ func membersOf(value jsontext.Value) []member {
 
 func isScalar(value jsontext.Value) bool { return value.Kind() != '{' && value.Kind() != '[' }
 
-func asIs(text string) string { return text }
-
 // pair is a name and a value of a query, form or cookie. Only the value is escaped.
 type pair struct{ name, value string }
 

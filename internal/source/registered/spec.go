@@ -5,8 +5,17 @@
 package registered
 
 import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/internal/script"
 	"github.com/holdpoint/holdpoint/internal/source/httpcall"
 	"github.com/holdpoint/holdpoint/policy"
 )
@@ -56,4 +65,93 @@ func (s Spec) URLs() []string {
 		}
 	}
 	return urls
+}
+
+// Validate reports the first thing wrong with the tools.
+func (s Spec) Validate() error {
+	seen := map[string]bool{}
+	for i := range s {
+		tool := &s[i]
+		if strings.TrimSpace(tool.Name) == "" || seen[tool.Name] {
+			return fmt.Errorf("tool %d: needs a name of its own", i+1)
+		}
+		seen[tool.Name] = true
+		if err := tool.validate(); err != nil {
+			return fmt.Errorf("%s: %w", tool.Name, err)
+		}
+	}
+	return nil
+}
+
+func (t *Tool) validate() error {
+	if !slices.Contains([]policy.Behaviour{"", policy.BehaviourRead, policy.BehaviourWrite, policy.BehaviourDelete}, t.Behaviour) {
+		return errors.New("behaviour: must be read, write or delete")
+	}
+	var schema struct {
+		Type       string                    `json:"type"`
+		Properties map[string]jsontext.Value `json:"properties"`
+	}
+	if json.Unmarshal(t.schema(), &schema) != nil || schema.Type != "object" {
+		return errors.New("input_schema: must be a JSON Schema with type: object")
+	}
+
+	switch {
+	case (t.HTTP == nil) == (t.Script == ""):
+		return errors.New("give either http or script")
+	case t.HTTP != nil:
+		if err := t.HTTP.validate(schema.Properties); err != nil {
+			return fmt.Errorf("http: %w", err)
+		}
+	default:
+		if err := script.Check(t.Script); err != nil {
+			return fmt.Errorf("script: %w", err)
+		}
+	}
+	return nil
+}
+
+func (t *Tool) schema() jsontext.Value {
+	if httpcall.Absent(t.InputSchema) {
+		return jsontext.Value(`{"type":"object"}`)
+	}
+	return t.InputSchema
+}
+
+func (r *Request) validate(declared map[string]jsontext.Value) error {
+	if !slices.Contains(httpcall.Methods, r.method()) {
+		return fmt.Errorf("method: must be one of %s", strings.Join(httpcall.Methods, ", "))
+	}
+	origin, _, _ := r.splitURL()
+	if placeholder.MatchString(origin) {
+		return errors.New("url: an argument cannot be part of the scheme, host or port")
+	}
+	if err := httpcall.CheckAddress(placeholder.ReplaceAllString(r.URL, "x")); err != nil {
+		return fmt.Errorf("url: %w", err)
+	}
+	if strings.Contains(r.URL, "#") {
+		return errors.New("url: cannot have a fragment")
+	}
+	if len(r.Body) > 0 && len(r.Form) > 0 {
+		return errors.New("give either body or form")
+	}
+
+	// Headers are secret, so their text is not searched for an error to quote.
+	texts := slices.Concat([]string{r.URL, string(r.Body)}, slices.Sorted(maps.Values(r.Query)), slices.Sorted(maps.Values(r.Form)))
+	for _, match := range placeholder.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+		if name, _, _ := strings.Cut(match[1], "."); len(declared) > 0 && declared[name] == nil && declared[match[1]] == nil {
+			return fmt.Errorf("%s is not a property of input_schema", match[0])
+		}
+	}
+	return httpcall.Settings{Headers: r.Headers, Credential: r.Credential, Timeout: r.Timeout}.Validate()
+}
+
+func (r *Request) method() string {
+	switch {
+	case r.Method != "":
+		return strings.ToUpper(r.Method)
+	case len(r.Body) > 0 || len(r.Form) > 0:
+		return http.MethodPost
+	default:
+		return http.MethodGet
+	}
 }
