@@ -37,29 +37,29 @@ linters:
           deny:
             - {pkg: go.temporal.io/server, desc: it takes minutes to build; only internal/embedded/temporal imports it}
         apiserver:
-          files: ["**/apiserver/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/apiserver/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
         worker:
-          files: ["**/worker/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/worker/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
         workflows:
-          files: ["**/workflows/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/workflows/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
         activities:
-          files: ["**/activities/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/activities/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
         gate:
-          files: ["**/gate/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/gate/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
@@ -67,7 +67,7 @@ linters:
             - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/activities, desc: imports point down}
         internal:
-          files: ["**/internal/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/internal/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
@@ -76,7 +76,7 @@ linters:
             - {pkg: github.com/holdpoint/holdpoint/activities, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/gate, desc: imports point down}
         policy:
-          files: ["**/policy/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/policy/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
@@ -89,7 +89,7 @@ linters:
             - {pkg: os$, desc: policy does no I/O}
             - {pkg: database/sql, desc: policy does no I/O}
         proto:
-          files: ["**/proto/**", "!$test", "!**/*test/**"]
+          files: ["${base-path}/proto/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
             - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
@@ -104,6 +104,8 @@ linters:
         - G104 # errcheck's job
         - G204 # running the commands that an operator configures is the product's job
         - G304 # and so is reading the files that they name
+        - G702 # G204 again, by taint analysis
+        - G703 # G304 again
     nolintlint:
       require-explanation: true
       require-specific: true

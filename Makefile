@@ -24,11 +24,11 @@ lint: $(NPM_TOOLS) ## Check the Go code, the portal's script and the protobuf co
 	go vet $(PACKAGES)
 	golangci-lint run $(PACKAGES)
 	git ls-files '*tsconfig.json' | xargs -r -n 1 e2e/node_modules/.bin/tsc --noEmit --project
-	buf lint
+	cd proto && buf lint
 
 generate: ## Write the code that comes from .templ and .proto files; commit it
 	go tool templ generate
-	buf generate
+	cd proto && buf generate
 
 bench: build ## Measure calls through Holdpoint beside direct calls; flags go in ARGS
 	go run ./bench --holdpoint bin/holdpoint $(ARGS)
