@@ -35,6 +35,8 @@ type Doc interface {
 
 	// URLs returns every address that Holdpoint calls on the thing's behalf.
 	URLs() []string
+
+	validate(v *validator)
 }
 
 // Ref names a configured thing within its workspace.

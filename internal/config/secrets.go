@@ -124,6 +124,22 @@ func Hide[D Doc](doc D) D {
 	return hidden
 }
 
+// HideChanges is Hide, but marks each credential that is not that of stored, which may be nil.
+func HideChanges(doc, stored Doc) Doc {
+	before := map[string]string{}
+	for _, s := range secretsOf(stored) {
+		before[s.key] = s.value
+	}
+	hidden := Clone(doc)
+	eachSecret(hidden, func(s secret) string {
+		if before[s.key] == s.value {
+			return Kept
+		}
+		return "<new value>"
+	})
+	return hidden
+}
+
 // KeepSecrets replaces each Kept in doc with the credential of stored, which may be nil.
 // A credential is kept only for the destination that it was given for, so nobody can redirect one.
 func KeepSecrets(doc, stored Doc) (problems []Problem) {

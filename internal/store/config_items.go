@@ -19,12 +19,8 @@ type ConfigItem struct {
 
 // ConfigItems returns all of a workspace's configuration, by kind and name.
 func (q *Queries) ConfigItems(ctx context.Context, workspace string) ([]*ConfigItem, error) {
-	return q.configItems(ctx, `SELECT id, workspace, kind, name, revision, sealed, updated_by, updated_at
+	items, err := all[ConfigItem](ctx, q, `SELECT id, workspace, kind, name, revision, sealed, updated_by, updated_at
 		FROM config_items WHERE workspace = $1 ORDER BY kind, name`, workspace)
-}
-
-func (q *Queries) configItems(ctx context.Context, sql string, args ...any) ([]*ConfigItem, error) {
-	items, err := all[ConfigItem](ctx, q, sql, args...)
 	for _, item := range items {
 		if item.Data, err = q.box.Open(item.ID, item.Data); err != nil {
 			return nil, err
@@ -46,4 +42,14 @@ func (q *Queries) PutConfigItem(ctx context.Context, item *ConfigItem) error {
 // DeleteConfigItem removes an item and all that belongs to it, such as a user's keys.
 func (q *Queries) DeleteConfigItem(ctx context.Context, id string) error {
 	return q.exec(ctx, `DELETE FROM config_items WHERE id = $1`, id)
+}
+
+// ConfigRevisions returns the ID and Revision, and nothing else, of each of a workspace's items.
+func (q *Queries) ConfigRevisions(ctx context.Context, workspace string) ([]*ConfigItem, error) {
+	return all[ConfigItem](ctx, q, `SELECT id, revision FROM config_items WHERE workspace = $1`, workspace)
+}
+
+// CreateWorkspace adds an empty workspace. A name that is taken is an error for which IsDuplicate holds.
+func (q *Queries) CreateWorkspace(ctx context.Context, name string) error {
+	return q.exec(ctx, `INSERT INTO workspaces (name) VALUES ($1)`, name)
 }
