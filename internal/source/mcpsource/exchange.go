@@ -170,10 +170,7 @@ func (x *exchange) end(err error) error {
 	c.mu.Unlock()
 
 	if abandoned && x.runsCallerCode() {
-		c.sendAside(&mcpwire.Message{
-			Method: "notifications/cancelled",
-			Params: jsontext.Value(`{"requestId":` + string(x.request.ID) + `}`),
-		})
+		c.sendAside(x.cancellation())
 	}
 	if x.release != nil {
 		x.release()
@@ -181,4 +178,8 @@ func (x *exchange) end(err error) error {
 		x.cancel(nil)
 	}
 	return err
+}
+
+func (x *exchange) cancellation() *mcpwire.Message {
+	return &mcpwire.Message{Method: "notifications/cancelled", Params: jsontext.Value(`{"requestId":` + string(x.request.ID) + `}`)}
 }

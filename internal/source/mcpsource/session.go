@@ -89,6 +89,7 @@ func (c *session) close(ctx context.Context) {
 		case <-x.ctx.Done():
 		case <-ctx.Done():
 			x.cancel(errClosed)
+			c.sendBriefly(x.cancellation())
 		}
 	}
 	c.transport.close()
@@ -202,12 +203,12 @@ func (c *session) refuse(m *mcpwire.Message, code int64, why string) {
 }
 
 // sendAside sends a message on which nothing of ours depends.
-func (c *session) sendAside(m *mcpwire.Message) {
-	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), asideTimeout)
-		defer cancel()
-		_ = c.transport.send(ctx, m)
-	}()
+func (c *session) sendAside(m *mcpwire.Message) { go c.sendBriefly(m) }
+
+func (c *session) sendBriefly(m *mcpwire.Message) {
+	ctx, cancel := context.WithTimeout(context.Background(), asideTimeout)
+	defer cancel()
+	_ = c.transport.send(ctx, m)
 }
 
 // parseID returns zero, which no request has, for an id that is not one of ours.

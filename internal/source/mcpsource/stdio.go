@@ -200,9 +200,7 @@ func (goneError) Is(target error) bool { return target == errForgotten }
 
 func (t *child) listen() {
 	if t.session.sessionless() && t.session.toolsChange() {
-		ctx, cancel := context.WithTimeout(context.Background(), asideTimeout)
-		defer cancel()
-		_ = t.send(ctx, listenRequest) // a child that cannot take this fails its first call
+		t.session.sendBriefly(listenRequest)
 	}
 }
 
