@@ -46,6 +46,12 @@ func names(fields []field) []string {
 // SpecFields are the fields of a source that say where its tools come from. Exactly one is given.
 var SpecFields = names(fieldsOf(reflect.TypeFor[kinds.Spec]()))
 
+// Fields returns the names of the top-level fields of the kind's documents.
+func (k Kind) Fields() []string { return names(fieldsOf(sectionOf(k).doc)) }
+
+// JSON writes a document. Hide its credentials before showing it.
+func JSON(doc Doc) jsontext.Value { return marshal(doc) }
+
 // Fields is a document taken apart at its top level. Fields with their zero value are absent.
 type Fields map[string]jsontext.Value
 

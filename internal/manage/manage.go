@@ -1,0 +1,126 @@
+// Package manage reads and changes a workspace's configuration on behalf of a person.
+//
+// The portal, the API and apply all come through here, so each change is authorised and validated in one way.
+// A change is whole or absent, is journalled with its author in its own transaction, and is in force on this
+// replica before its method returns. No method returns a credential.
+package manage
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/internal/config"
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/identity"
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
+	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/store"
+)
+
+// Service manages configuration. It is safe for concurrent use.
+type Service struct {
+	store     *store.Store
+	snapshots *snapshot.Cache
+	senders   config.Senders
+}
+
+// New returns the service. It warns of targets that the senders cannot reach.
+func New(s *store.Store, snapshots *snapshot.Cache, senders config.Senders) *Service {
+	return &Service{store: s, snapshots: snapshots, senders: senders}
+}
+
+// Action is what a change does to one thing.
+type Action string
+
+// The actions.
+const (
+	Create   Action = "create"
+	Update   Action = "update"
+	Delete   Action = "delete"
+	Freeze   Action = "freeze"
+	Unfreeze Action = "unfreeze"
+	Restore  Action = "restore"
+)
+
+// Result is what a change did, or would do.
+type Result struct {
+	Changes  []Change       `json:"changes"`
+	Warnings []fault.Detail `json:"warnings"`
+
+	// Conflicts are the changes made elsewhere that a forced apply overwrote, or that would stop an apply.
+	Conflicts []fault.Detail `json:"conflicts,omitempty"`
+}
+
+// Change is what happens to one thing.
+type Change struct {
+	config.Ref
+	Action Action   `json:"action" enum:"create,update,delete,freeze,unfreeze,restore"`
+	Fields []string `json:"fields,omitempty"`
+
+	// Revision is the thing's revision afterwards. It is absent when nothing was written.
+	Revision int32 `json:"revision,omitzero"`
+
+	// Before and After are the thing without its credentials. Only a diff has them.
+	Before jsontext.Value `json:"before,omitzero"`
+	After  jsontext.Value `json:"after,omitzero"`
+}
+
+// current returns a workspace with every change that has been committed, and the person as they stand in it.
+func (s *Service) current(ctx context.Context, by *identity.Person, scope identity.Scope) (*snapshot.Workspace, *identity.Person, error) {
+	if err := needScope(by, scope); err != nil {
+		return nil, nil, err
+	}
+	if err := s.snapshots.Refresh(ctx); err != nil {
+		return nil, nil, err
+	}
+	w := s.snapshots.Workspace(by.Workspace)
+	if w == nil {
+		return nil, nil, fault.New(fault.NotFound, "workspace_not_found", "There is no workspace named %q.", journal.Name(by.Workspace))
+	}
+	if by.UserID == "" {
+		return w, by, nil
+	}
+	user := w.UsersByID[by.UserID]
+	if user == nil {
+		return nil, nil, fault.New(fault.Unauthenticated, "unauthenticated", "Your user has been removed.")
+	}
+	return w, user.Person(by.Channel, by.Scopes...), nil
+}
+
+func needScope(by *identity.Person, scope identity.Scope) error {
+	if !by.Can(scope) {
+		return fault.New(fault.Forbidden, "scope_required", "This takes a browser session, or a personal token with the %s scope.", scope)
+	}
+	return nil
+}
+
+// worldOf returns what the validator knows of a workspace.
+func (s *Service) worldOf(w *snapshot.Workspace) *config.World {
+	world := worldOf(w.Items)
+	world.Senders = s.senders
+	for name, src := range w.Sources {
+		if src.Listed {
+			tools := make([]*source.Tool, len(src.Tools))
+			for i, tool := range src.Tools {
+				tools[i] = tool.Def
+			}
+			world.Tools[name] = tools
+		}
+	}
+	return world
+}
+
+func worldOf(stored config.Stored) *config.World {
+	world := config.NewWorld()
+	for ref, item := range stored {
+		world.Docs[ref] = item.Doc
+	}
+	return world
+}
+
+func notFound(ref config.Ref) error {
+	kind := journal.Name(string(ref.Kind))
+	return fault.New(fault.NotFound, "not_found", "There is no %s %q.", kind, journal.Name(ref.Name))
+}
