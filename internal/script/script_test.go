@@ -91,7 +91,7 @@ func TestFailures(t *testing.T) {
 		"growing list":        {`const a = []; for (;;) a.push("x".repeat(1 << 20) + a.length)`, "memory_limit", small},
 		"one huge allocation": {`const a = new Uint8Array(2 ** 30); for (;;) a.fill(1)`, "memory_limit", small},
 		"recursion":           {source: `const f = () => f(); try { f() } catch {}`, code: "stack_limit"},
-		"native recursion":    {source: `eval("[".repeat(1e6))`, code: "stack_limit"},
+		"native recursion":    {source: `let a = []; for (let i = 0; i < 1e5; i++) a = [a]; a.flat(Infinity)`, code: "stack_limit"},
 		"large result":        {source: `return "x".repeat(2 << 20)`, code: "output_limit"},
 	} {
 		t.Run(name, func(t *testing.T) {

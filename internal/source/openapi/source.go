@@ -57,7 +57,7 @@ func (s *Source) Call(ctx context.Context, call *source.Request) (source.Result,
 	// Policy judged the tool as it was listed. A newer document may give its name to another operation.
 	op := a.operations[call.Tool.Name]
 	if op == nil || op.method != call.Tool.Method || op.path != call.Tool.Path {
-		return source.Result{}, httpcall.NotSent("the document no longer has this operation")
+		return source.Result{}, httpcall.NotSent("the operation has changed in the document, and an admin has yet to accept that")
 	}
 	req, err := op.request(a.base, call.Arguments)
 	if err != nil {

@@ -66,7 +66,7 @@ func (s *Source) Call(ctx context.Context, call *source.Request) (source.Result,
 	}
 	// Policy judged the tool as it was listed, which a change to the spec may have overtaken.
 	if tool.HTTP.method() != call.Tool.Method {
-		return source.Result{}, httpcall.NotSent("the tool has just been changed")
+		return source.Result{}, httpcall.NotSent("the tool's method has changed, and an admin has yet to accept that")
 	}
 	req, err := tool.HTTP.build(call.Arguments)
 	if err != nil {

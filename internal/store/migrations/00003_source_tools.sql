@@ -8,3 +8,12 @@ CREATE TABLE source_tools (
     pinned    bytea NOT NULL,
     listed    bytea NOT NULL
 );
+
+-- How the last attempt to list a source went. It is apart from the tools because admission never reads it.
+CREATE TABLE source_health (
+    source_id     text PRIMARY KEY REFERENCES config_items ON DELETE CASCADE,
+    checked_at    timestamptz NOT NULL,
+    error         text NOT NULL,
+    failing_since timestamptz,
+    CONSTRAINT source_health_fails_with_an_error CHECK ((error = '') = (failing_since IS NULL))
+);
