@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"crypto/subtle"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -16,6 +17,7 @@ import (
 )
 
 var (
+	errAudience = fault.New(fault.Unauthenticated, "wrong_audience", "An OAuth token works only at the MCP address that it was issued for.")
 	errNoKey    = fault.New(fault.Unauthenticated, "unauthenticated", "Send an agent's key in the header Authorization: Bearer.")
 	errNoPerson = fault.New(fault.Unauthenticated, "unauthenticated", "Sign in, or send a personal token in the header Authorization: Bearer.")
 )
@@ -27,6 +29,11 @@ func (g *Guard) resolve(c *gin.Context, access Access) (caller *snapshot.Caller,
 	switch token := bearer(c); {
 	case strings.HasPrefix(token, account.KeyPrefix):
 		caller, err = g.accounts.ByKey(ctx, token)
+	case strings.HasPrefix(token, account.OAuthPrefix):
+		caller, err = g.accounts.ByOAuth(ctx, token)
+		if err == nil && access.key && (!access.oauth || !slices.Contains(caller.Key.Servers, c.Param("server"))) {
+			return nil, nil, errAudience
+		}
 	case strings.HasPrefix(token, account.TokenPrefix):
 		person, err = g.accounts.ByToken(ctx, token)
 	case token != "" && g.isAdminToken(token):

@@ -25,9 +25,12 @@ import (
 const (
 	KeyPrefix   = "hpk_"
 	TokenPrefix = "hpt_"
+	OAuthPrefix = "hpo_"
 
 	sessionPrefix = "hps_"
 	linkPrefix    = "hpl_"
+	codePrefix    = "hpc_"
+	refreshPrefix = "hpr_"
 )
 
 const (
@@ -45,6 +48,7 @@ type Service struct {
 	snapshots *snapshot.Cache
 	journal   *journal.Writer
 	usage     usage
+	access    accessTokens
 }
 
 // New returns the service. Keys' last use is written only while Run runs.
@@ -62,6 +66,7 @@ func (s *Service) Run(ctx context.Context) {
 		case <-flush.C:
 			s.flushUsage(ctx)
 		case <-sweep.C:
+			s.access.sweep()
 			if err := s.store.DeleteExpiredAccess(ctx); err != nil {
 				slog.Warn("expired sessions could not be deleted", "error", err)
 			}

@@ -49,11 +49,6 @@ func (s *Service) CreateKey(ctx context.Context, by *identity.Person, req NewKey
 	return key, err
 }
 
-// CreateOAuthKey makes the key that stands behind the tokens of one MCP client of the person's, on one server.
-func (s *Service) CreateOAuthKey(ctx context.Context, by *identity.Person, client, server string, expires time.Time) (*Key, error) {
-	return s.createKey(ctx, by, NewKey{Name: client, Reach: Reach{Servers: []string{server}}, ExpiresAt: &expires}, store.KeyOAuth, nil)
-}
-
 func (s *Service) createKey(ctx context.Context, by *identity.Person, req NewKey, kind store.KeyKind, hash []byte) (*Key, error) {
 	if err := needScope(by, identity.Manage); err != nil {
 		return nil, err

@@ -41,9 +41,11 @@ func (q *Queries) BindSubject(ctx context.Context, userID, issuer, subject strin
 		ON CONFLICT (user_id, issuer) DO UPDATE SET subject = oidc_subjects.subject RETURNING subject`, userID, issuer, subject)
 }
 
-// DeleteExpiredAccess removes the sessions, links and attempt counts that have run out.
+// DeleteExpiredAccess removes the sessions, links, OAuth codes and tokens, and attempt counts that have run out.
 func (q *Queries) DeleteExpiredAccess(ctx context.Context) error {
 	return q.exec(ctx, `DELETE FROM sessions WHERE expires_at < now();
 		DELETE FROM links WHERE expires_at < now();
+		DELETE FROM oauth_codes WHERE expires_at < now();
+		DELETE FROM oauth_tokens WHERE expires_at < now();
 		DELETE FROM attempts WHERE expires_at < now()`)
 }
