@@ -186,5 +186,5 @@ func (w *Writer) catchUp(ctx context.Context) {
 func (w *Writer) write(ctx context.Context, records []*holdpointv1.JournalRecord) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
-	return w.store.AppendRecords(ctx, records)
+	return w.store.Append(ctx, records...)
 }

@@ -25,11 +25,11 @@ func (q *Queries) KeptArguments(record *holdpointv1.JournalRecord) ([]byte, erro
 
 // Journal writes one event, as part of the change that it reports.
 func (q *Queries) Journal(ctx context.Context, event *holdpointv1.Event) error {
-	return q.AppendRecords(ctx, []*holdpointv1.JournalRecord{q.Record(event, nil)})
+	return q.Append(ctx, q.Record(event, nil))
 }
 
-// AppendRecords writes a batch in one statement. Writing a record again changes nothing.
-func (q *Queries) AppendRecords(ctx context.Context, records []*holdpointv1.JournalRecord) error {
+// Append writes a batch in one statement. Writing a record again changes nothing.
+func (q *Queries) Append(ctx context.Context, records ...*holdpointv1.JournalRecord) error {
 	var columns [12][]string
 	for i := range columns {
 		columns[i] = make([]string, len(records))

@@ -51,10 +51,14 @@ type Event struct {
 	ApprovalId string `protobuf:"bytes,18,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
 	ThreadId   string `protobuf:"bytes,19,opt,name=thread_id,json=threadId,proto3" json:"thread_id,omitempty"`
 	// The verdict and reason that enforcement would have given, when it is off.
-	Unenforced    string      `protobuf:"bytes,20,opt,name=unenforced,proto3" json:"unenforced,omitempty"`
-	Resolution    *Resolution `protobuf:"bytes,21,opt,name=resolution,proto3" json:"resolution,omitempty"`
-	Management    *Management `protobuf:"bytes,22,opt,name=management,proto3" json:"management,omitempty"`
-	Delivery      *Delivery   `protobuf:"bytes,23,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	Unenforced string      `protobuf:"bytes,20,opt,name=unenforced,proto3" json:"unenforced,omitempty"`
+	Resolution *Resolution `protobuf:"bytes,21,opt,name=resolution,proto3" json:"resolution,omitempty"`
+	Management *Management `protobuf:"bytes,22,opt,name=management,proto3" json:"management,omitempty"`
+	Delivery   *Delivery   `protobuf:"bytes,23,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	// The workflow run that the call is a step of.
+	RunId string `protobuf:"bytes,24,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The decision is not the call's first: it was admitted again after a gate.
+	Readmitted    bool `protobuf:"varint,25,opt,name=readmitted,proto3" json:"readmitted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +252,20 @@ func (x *Event) GetDelivery() *Delivery {
 		return x.Delivery
 	}
 	return nil
+}
+
+func (x *Event) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *Event) GetReadmitted() bool {
+	if x != nil {
+		return x.Readmitted
+	}
+	return false
 }
 
 // Resolution is a person's answer to a gate.
@@ -546,7 +564,7 @@ var File_holdpoint_v1_journal_proto protoreflect.FileDescriptor
 
 const file_holdpoint_v1_journal_proto_rawDesc = "" +
 	"\n" +
-	"\x1aholdpoint/v1/journal.proto\x12\fholdpoint.v1\"\x99\x05\n" +
+	"\x1aholdpoint/v1/journal.proto\x12\fholdpoint.v1\"\xd0\x05\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
 	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n" +
@@ -578,7 +596,11 @@ const file_holdpoint_v1_journal_proto_rawDesc = "" +
 	"\n" +
 	"management\x18\x16 \x01(\v2\x18.holdpoint.v1.ManagementR\n" +
 	"management\x122\n" +
-	"\bdelivery\x18\x17 \x01(\v2\x16.holdpoint.v1.DeliveryR\bdelivery\"\xc8\x01\n" +
+	"\bdelivery\x18\x17 \x01(\v2\x16.holdpoint.v1.DeliveryR\bdelivery\x12\x15\n" +
+	"\x06run_id\x18\x18 \x01(\tR\x05runId\x12\x1e\n" +
+	"\n" +
+	"readmitted\x18\x19 \x01(\bR\n" +
+	"readmitted\"\xc8\x01\n" +
 	"\n" +
 	"Resolution\x12\x1d\n" +
 	"\n" +

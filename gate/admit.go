@@ -1,0 +1,229 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/id"
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
+	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
+)
+
+// maxAdmissions bounds how often one request is admitted again because policy changed under it.
+const maxAdmissions = 20
+
+// admission is one pass of a call through the door, under one version of policy.
+type admission struct {
+	caller *snapshot.Caller
+	server *snapshot.Server
+	tool   *snapshot.Served
+
+	row     store.Call
+	request stored
+	// isStored says that row is in the database.
+	isStored bool
+
+	input      *policy.Call
+	facts      policy.Facts
+	decision   policy.Decision
+	credential *Credential
+	notify     func(method string, params jsontext.Value)
+}
+
+// Call admits a call, and then runs, holds or denies it. Each of those is a Call; an error means that the
+// request was not taken and that the tool was not called.
+func (s *Service) Call(ctx context.Context, caller *snapshot.Caller, req *Request) (*Call, error) {
+	if err := req.check(); err != nil {
+		return nil, err
+	}
+	callID := id.New("call")
+	var rates map[string]bool
+	call, err := s.underCurrentPolicy(ctx, caller, func(caller *snapshot.Caller) (*Call, error) {
+		a := newAdmission(caller, callID, req)
+		a.facts.Rates = rates
+		defer func() { rates = a.facts.Rates }()
+		return s.admit(ctx, a)
+	})
+	if err != nil || call.Status.Final() || req.Wait <= 0 {
+		return call, err
+	}
+	return s.awaitAcknowledged(ctx, caller, call, req.Wait), nil
+}
+
+// underCurrentPolicy runs admit with the caller as it stands now, and again whenever policy changes under it.
+func (s *Service) underCurrentPolicy(ctx context.Context, caller *snapshot.Caller, admit func(*snapshot.Caller) (*Call, error)) (*Call, error) {
+	for range maxAdmissions {
+		// The caller may have been authenticated before a slow body arrived.
+		if caller = s.policy.CallerByID(caller.Workspace.Name, caller.Key.ID); caller == nil {
+			return nil, snapshot.ErrBadKey
+		}
+		if call, err := admit(caller); !errors.Is(err, store.ErrPolicyMoved) {
+			return call, err
+		}
+		if err := s.policy.Refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errBusy
+}
+
+func newAdmission(caller *snapshot.Caller, callID string, req *Request) *admission {
+	return &admission{
+		caller: caller, notify: req.Notify,
+		request: stored{Arguments: req.Arguments, Justification: req.Justification, Depth: req.depth},
+		row: store.Call{
+			ID: callID, Workspace: caller.Workspace.Name, KeyID: caller.Key.ID, UserID: caller.User.ID,
+			Requester: caller.User.Policy.Email, Agent: caller.Agent.Policy.Name,
+			Server: req.Server, ServedName: req.Tool, Door: string(req.Door), ThreadID: req.ThreadID,
+			RunID: req.RunID, IdempotencyKey: req.IdempotencyKey, Revision: 1,
+		},
+	}
+}
+
+// admit is a call's first admission.
+func (s *Service) admit(ctx context.Context, a *admission) (*Call, error) {
+	found := a.findTool()
+	if found {
+		a.decision = policy.Evaluate(a.input, a.facts)
+	}
+	if earlier, err := s.earlierCall(ctx, a); earlier != nil || fault.KindOf(err) != 0 {
+		return earlier, err
+	} else if err != nil && !a.standsAlone() {
+		return s.unrecorded(a, err)
+	}
+	switch {
+	case !found:
+		return s.unknownTool(ctx, a)
+	case a.caller.Workspace.Unconfirmed() > s.timing.PolicyTrust:
+		a.refuse(ReasonPolicyUnconfirmed, "Holdpoint cannot confirm its policy with its database, so it denies every call.")
+	default:
+		if err := s.complete(ctx, a); err != nil {
+			return s.unrecorded(a, err)
+		}
+	}
+
+	switch {
+	case a.decision.Verdict == policy.Held:
+		return s.hold(ctx, a)
+	case a.decision.Verdict != policy.Allow:
+		return s.deny(ctx, a)
+	case a.mustStore():
+		return s.claimNew(ctx, a)
+	case !s.recordAllowed(a):
+		return s.unrecorded(a, journal.ErrUnavailable)
+	}
+	result, err := a.send(ctx, s)
+	return s.conclude(a, result, err), nil
+}
+
+// findTool resolves the call's names under the caller's version of policy, and reports whether they exist.
+func (a *admission) findTool() bool {
+	if a.server = a.caller.Workspace.Servers[a.row.Server]; a.server != nil {
+		a.tool = a.server.Tool(a.row.ServedName)
+	}
+	if a.tool == nil {
+		return false
+	}
+	a.row.ServedName, a.row.Source, a.row.Tool = a.tool.Name, a.tool.Source.Doc.Name, a.tool.Def.Name
+	a.input = a.caller.Call(a.server, a.tool, policy.Door(a.row.Door), a.row.ThreadID)
+	a.input.Arguments, a.input.WorkflowStep = a.request.Arguments, a.row.RunID != ""
+	return true
+}
+
+// mustStore reports whether the call is kept even if it is not held.
+func (a *admission) mustStore() bool { return a.row.IdempotencyKey != "" || a.row.RunID != "" }
+
+// standsAlone reports whether the decision so far can be acted on without knowing about earlier calls.
+func (a *admission) standsAlone() bool {
+	if a.mustStore() || a.decision.Need != nil {
+		return false
+	}
+	return a.tool == nil || a.decision.Verdict == policy.Deny || a.decision.Verdict == policy.Allow && a.tool.Tier() == policy.TierRead
+}
+
+func (a *admission) refuse(reason policy.Reason, message string) {
+	a.decision = policy.Decision{Verdict: policy.Deny, Reason: reason, Message: message}
+}
+
+// unknownTool answers a call to a tool that is not served. What would refuse any tool of that name still
+// does, so a key learns nothing about tools outside it.
+func (s *Service) unknownTool(ctx context.Context, a *admission) (*Call, error) {
+	a.row.Server, a.row.ServedName = journal.Name(a.row.Server), journal.Name(a.row.ServedName)
+	source, tool, prefixed := strings.Cut(a.row.ServedName, snapshot.Separator)
+	if !prefixed {
+		source, tool = "", source
+	}
+	a.row.Source, a.row.Tool = source, tool
+
+	missing := fault.New(fault.NotFound, "server_not_found", "There is no server %q.", a.row.Server)
+	server := &policy.Server{Name: a.row.Server}
+	if a.server != nil {
+		missing, server = fault.New(fault.NotFound, ReasonToolNotFound, "Server %q has no tool %q.", a.row.Server, a.row.ServedName), a.server.Policy
+	}
+	a.decision = policy.Evaluate(&policy.Call{
+		Workspace: a.caller.Workspace.Policy, User: a.caller.User.Policy, Agent: a.caller.Agent.Policy, Key: a.caller.Key,
+		Server: server, Source: &policy.Source{Name: source},
+		Tool: &policy.Tool{Name: tool, Served: a.row.ServedName, Behaviour: policy.BehaviourRead, Tier: policy.TierRead},
+	}, policy.Facts{Offline: true})
+	switch a.decision.Reason {
+	case policy.ReasonHardline, policy.ReasonFrozen, policy.ReasonAuthorityDenied, policy.ReasonOutsideKey:
+		return s.deny(ctx, a)
+	default:
+		a.refuse(policy.Reason(missing.Code), missing.Message)
+		s.journal.Add(s.decisionRecord(a))
+		return nil, missing
+	}
+}
+
+// deny records a denial and returns it. The denial stands even if it cannot be recorded yet.
+func (s *Service) deny(ctx context.Context, a *admission) (*Call, error) {
+	a.row.Status, a.row.Reason, a.row.Message = store.CallDenied, string(a.decision.Reason), a.decision.Message
+	record := s.decisionRecord(a)
+	err := journal.ErrUnavailable
+	if !a.mustStore() {
+		err = s.journal.Commit(record)
+	} else if s.journal.FailingFor() == 0 {
+		err = s.transact(ctx, func(ctx context.Context, c *change) error {
+			if err := c.InsertCall(ctx, &a.row, nil, 0); err != nil {
+				return err
+			}
+			return c.Append(ctx, record)
+		})
+	}
+	if store.IsDuplicate(err) {
+		return s.earlierCall(ctx, a)
+	}
+	if err != nil {
+		_ = s.journal.Spool(record)
+	}
+	call := s.present(&a.row)
+	if a.decision.Detail != "" {
+		call.Message += " " + a.decision.Detail
+	}
+	return call, nil
+}
+
+// unrecorded denies a call that needed the database when the database failed it. Faults and a change of policy
+// pass through, and a commit that may have happened is not reported as a denial.
+func (s *Service) unrecorded(a *admission, cause error) (*Call, error) {
+	switch {
+	case errors.Is(cause, store.ErrPolicyMoved), errors.Is(cause, context.Canceled), fault.KindOf(cause) != 0:
+		return nil, cause
+	case errors.Is(cause, errCommitLost):
+		return nil, errUnsure
+	case !errors.Is(cause, journal.ErrUnavailable):
+		slog.Error("a call could not be recorded", "call", a.row.ID, "error", cause)
+	}
+	a.refuse(ReasonAuditUnavailable, "Holdpoint cannot record this call at the moment, so it was not run. Try again later.")
+	a.row.ApprovalID, a.row.GateID, a.row.ExpiresAt = "", "", nil
+	a.row.Status, a.row.Reason, a.row.Message = store.CallDenied, ReasonAuditUnavailable, a.decision.Message
+	s.journal.Add(s.decisionRecord(a))
+	return s.present(&a.row), nil
+}

@@ -1,0 +1,77 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/store"
+)
+
+// postedBacklog is how many outbox entries wait in memory. Any beyond it are found in the table instead.
+const postedBacklog = 4096
+
+// errCommitLost marks a transaction whose commit may or may not have happened.
+var errCommitLost = errors.New("the outcome of a commit is not known")
+
+// change is a transaction on calls and gates, with what must follow its commit.
+type change struct {
+	*store.Queries
+	touched []string
+	posted  []*store.OutboxEntry
+	raised  bool
+}
+
+// transact runs do in a transaction. After the commit it brings policy into force, relays, and wakes waiters.
+// The transaction is not cut short with the request that began it.
+func (s *Service) transact(ctx context.Context, do func(context.Context, *change) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	var c change
+	committing := false
+	err := s.store.Tx(ctx, func(q *store.Queries) error {
+		c.Queries = q
+		err := do(ctx, &c)
+		committing = err == nil
+		return err
+	})
+	if err != nil {
+		if committing {
+			return fmt.Errorf("%w: %w", errCommitLost, err)
+		}
+		return err
+	}
+	if c.raised {
+		_ = s.policy.Refresh(ctx) // the cache retries by itself, and the change is committed either way
+	}
+	for _, entry := range c.posted {
+		select {
+		case s.posted <- entry:
+		default:
+		}
+	}
+	for _, callID := range c.touched {
+		s.watchers.wake(callID)
+	}
+	return nil
+}
+
+// Posted delivers this replica's outbox entries as they commit, so that the relay need not poll for them.
+func (s *Service) Posted() <-chan *store.OutboxEntry { return s.posted }
+
+func (c *change) post(ctx context.Context, gateID string, action store.OutboxAction) error {
+	entry, err := c.Post(ctx, gateID, action)
+	c.posted = append(c.posted, entry)
+	return err
+}
+
+func (c *change) update(ctx context.Context, call *store.Call, due time.Duration) error {
+	c.touched = append(c.touched, call.ID)
+	return c.UpdateCall(ctx, call, due)
+}
+
+func (c *change) raisePolicy(ctx context.Context, workspace string) error {
+	c.raised = true
+	return c.RaisePolicy(ctx, workspace)
+}

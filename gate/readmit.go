@@ -1,0 +1,167 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
+	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
+)
+
+// Advance takes the call of an approved gate as far as it goes: to its end, or to another gate. It is safe to
+// call at any time and any number of times, because it believes only the rows and sends only after a claim.
+func (s *Service) Advance(ctx context.Context, gateID string) (*holdpointv1.GateState, error) {
+	for range maxAdmissions {
+		row, err := s.store.CallOfGate(ctx, gateID)
+		switch {
+		case err != nil:
+			return nil, orNotFound(err, ErrGateNotFound)
+		case row.GateID != gateID || row.Status == store.CallPending || row.Status.Final():
+			return s.State(ctx, gateID)
+		case row.Status == store.CallRunning:
+			// Somebody else sent it. They record how it ends, or their lease runs out.
+			_, err = s.await(ctx, row.ID, func(row *store.Call) bool { return row.Status != store.CallRunning })
+		default:
+			if err = s.readmit(ctx, row); errors.Is(err, store.ErrPolicyMoved) {
+				err = s.policy.Refresh(ctx)
+			}
+		}
+		if err != nil && !errors.Is(err, errMovedOn) {
+			return nil, err
+		}
+	}
+	return nil, errBusy
+}
+
+// readmit admits an approved call again, from its stored arguments, as its requester, on current policy.
+func (s *Service) readmit(ctx context.Context, row *store.Call) error {
+	workspace := s.policy.Workspace(row.Workspace)
+	if workspace == nil {
+		return store.ErrPolicyMoved
+	}
+	a := &admission{row: *row, isStored: true, caller: s.policy.CallerByID(row.Workspace, row.KeyID)}
+	switch {
+	case a.caller != nil:
+		workspace = a.caller.Workspace
+		if err := s.decideAgain(ctx, a); err != nil {
+			return err
+		}
+	case workspace.UsersByID[row.UserID] == nil:
+		a.refuse(ReasonUserRemoved, "The user that this call was made for has been removed.")
+	default:
+		a.refuse(ReasonKeyRevoked, "The key that made this call has been revoked or has expired.")
+	}
+
+	var next *store.Gate
+	var err error
+	if a.decision.Verdict == policy.Held {
+		if next, err = a.newGate(&s.store.Queries); err != nil {
+			return err
+		}
+	}
+	err = s.transact(ctx, func(ctx context.Context, c *change) error {
+		if err := lockApproved(ctx, c, row); err != nil {
+			return err
+		}
+		if err := c.PinPolicy(ctx, row.Workspace, workspace.Version); err != nil {
+			return err
+		}
+		overdue, err := c.IsOverdue(ctx, row.ID)
+		switch {
+		case err != nil:
+			return err
+		case overdue:
+			a.refuse(ReasonUnclaimed, unclaimed.message)
+		case next != nil:
+			return s.openGate(ctx, c, a, next, 0)
+		case a.decision.Verdict == policy.Allow:
+			return s.claim(ctx, c, a)
+		}
+		if err := c.Append(ctx, s.decisionRecord(a)); err != nil {
+			return err
+		}
+		end := outcome{status: store.CallNotRun, reason: string(a.decision.Reason), message: a.decision.Message}
+		return c.endCall(ctx, &a.row, end, a.event(journal.KindOutcome, string(end.status), end.reason, end.message))
+	})
+	if err == nil && a.decision.Verdict == policy.Allow {
+		s.sendClaimed(a)
+	}
+	return err
+}
+
+// lockApproved locks a call and checks that it is still approved at the gate where it was read.
+func lockApproved(ctx context.Context, c *change, read *store.Call) error {
+	row, err := c.LockCall(ctx, read.ID)
+	if err == nil && (row.Status != store.CallApproved || row.GateID != read.GateID) {
+		return errMovedOn
+	}
+	return err
+}
+
+// decideAgain fills in the admission's decision, skipping only the holds that were approved on this revision.
+func (s *Service) decideAgain(ctx context.Context, a *admission) error {
+	if !a.findTool() {
+		a.refuse(ReasonToolNotFound, "The server no longer serves this tool.")
+		return nil
+	}
+	if err := a.loadRequest(ctx, &s.store.Queries); err != nil {
+		return err
+	}
+	gates, err := s.store.GatesOfCall(ctx, a.row.ID)
+	if err != nil {
+		return err
+	}
+	var approved [][]byte
+	for _, gate := range gates {
+		if gate.Kind == store.GateApproval && gate.Status == store.GateApproved && gate.Revision == a.row.Revision {
+			c, err := decode[card](gate.Card)
+			if err != nil {
+				return err
+			}
+			a.facts.Answered, a.facts.Approved = append(a.facts.Answered, c.Pause.Fingerprint), true
+			approved = append(approved, gate.Digest)
+		}
+	}
+	for _, rate := range a.row.Counted {
+		a.facts.Rates = with(a.facts.Rates, rate, true)
+	}
+
+	a.decision = policy.Evaluate(a.input, a.facts)
+	if err := s.complete(ctx, a); fault.KindOf(err) != 0 {
+		a.refuse(ReasonSourceUnavailable, err.Error())
+	} else if err != nil {
+		return err
+	}
+	if a.decision.Verdict == policy.Deny {
+		return nil
+	}
+	now, err := digest(&s.store.Queries, a.binding(&s.store.Queries), a.decision.Arguments)
+	for _, then := range approved {
+		if !bytes.Equal(then, now) {
+			a.refuse(ReasonChanged, "The arguments or the destination of this call changed after it was put up for approval. Ask again.")
+		}
+	}
+	return err
+}
+
+// loadRequest reads the stored request of a call whose tool has been found.
+func (a *admission) loadRequest(ctx context.Context, q *store.Queries) error {
+	request, err := readRequest(ctx, q, a.row.ID)
+	if err != nil {
+		return err
+	}
+	a.request, a.input.Arguments = *request, request.Arguments
+	return nil
+}
+
+func readRequest(ctx context.Context, q *store.Queries, callID string) (*stored, error) {
+	data, err := q.CallRequest(ctx, callID)
+	if err != nil {
+		return nil, err
+	}
+	return decode[stored](data)
+}

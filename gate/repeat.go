@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
+)
+
+// earlierCall returns the call that this one repeats, or nil.
+func (s *Service) earlierCall(ctx context.Context, a *admission) (*Call, error) {
+	if !a.mayRepeat() {
+		return nil, nil
+	}
+	if s.journal.FailingFor() > 0 {
+		return nil, journal.ErrUnavailable
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	earlier, err := a.findEarlier(ctx, &s.store.Queries)
+	if earlier == nil {
+		return nil, err
+	}
+	return s.repeated(ctx, earlier)
+}
+
+// mayRepeat spares most allowed calls the lookup: a call that policy allows outright can only have been held
+// under an earlier version of policy, and the snapshot knows which keys and tools have such calls.
+func (a *admission) mayRepeat() bool {
+	return a.mustStore() || a.decision.Verdict != policy.Allow || a.decision.Timed || a.needsCredential() ||
+		a.caller.Workspace.MayRepeat(a.row.KeyID, a.row.ServedName)
+}
+
+func (a *admission) findEarlier(ctx context.Context, q *store.Queries) (*store.Call, error) {
+	a.takeFingerprint(q)
+	if a.row.IdempotencyKey == "" {
+		earlier, err := q.RepeatedCall(ctx, a.row.Fingerprint)
+		return earlier, orNotFound(err, nil)
+	}
+	earlier, err := q.CallByIdempotencyKey(ctx, a.row.KeyID, a.row.IdempotencyKey)
+	if err == nil && !bytes.Equal(earlier.Fingerprint, a.row.Fingerprint) {
+		return nil, ErrKeyReused
+	}
+	return earlier, orNotFound(err, nil)
+}
+
+func (a *admission) takeFingerprint(q *store.Queries) {
+	if a.row.Fingerprint != nil {
+		return
+	}
+	arguments := orEmpty(a.request.Arguments)
+	// Arguments that have no canonical form are denied; their own bytes tell them apart.
+	if canonical, err := policy.Canonical(arguments); err == nil {
+		arguments = canonical
+	}
+	a.row.Fingerprint = q.Digest([]byte("repeat"), []byte(a.row.KeyID), []byte(a.row.Server), []byte(a.row.ServedName),
+		[]byte(a.row.ThreadID), arguments)
+}
+
+func (s *Service) repeated(ctx context.Context, earlier *store.Call) (*Call, error) {
+	call, err := s.deliver(ctx, earlier)
+	if err != nil {
+		return nil, err
+	}
+	call.Repeat = true
+	return call, nil
+}

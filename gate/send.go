@@ -1,0 +1,127 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/store"
+)
+
+const storeAgainAfter = time.Second
+
+var withheld = jsontext.Value(`{"content":[{"type":"text","text":"The call ran, but its result was withheld because a rule could not be applied to it."}]}`)
+
+// outcome is how a call ended.
+type outcome struct {
+	status          store.CallStatus
+	reason, message string
+	result          jsontext.Value
+}
+
+// send is the only place where a call leaves Holdpoint.
+func (a *admission) send(ctx context.Context, s *Service) (source.Result, error) {
+	conn := a.tool.Source.Conn
+	if conn == nil {
+		return source.Result{}, errors.Join(source.ErrNotSent, a.tool.Source.OpenError)
+	}
+	req := &source.Request{
+		Tool: a.tool.Def, Arguments: a.decision.Arguments, Notify: a.notify, Door: &innerDoor{s, a},
+		Caller: source.Caller{Workspace: a.row.Workspace, UserID: a.row.UserID, KeyID: a.row.KeyID, Agent: a.row.Agent},
+	}
+	if a.credential != nil {
+		req.Credential = a.credential.Secret
+	}
+	return conn.Call(ctx, req)
+}
+
+// conclude turns what the source returned into the call that the caller gets, and records it.
+func (s *Service) conclude(a *admission, result source.Result, err error) *Call {
+	if input, ok := errors.AsType[*source.InputNeeded](err); ok {
+		return s.askRequester(a, input)
+	}
+	if errors.Is(err, source.ErrCredentialRefused) && a.credential != nil {
+		if err := s.credentials.Refused(s.background, a.caller.User, a.tool.Source, a.credential); err != nil {
+			slog.Warn("a refused credential could not be dropped", "call", a.row.ID, "error", err)
+		}
+	}
+	end := a.outcomeOf(result, err)
+	if a.isStored {
+		if !s.storeOutcome(a, end) {
+			// The caller is told of a result only once it is safe.
+			return s.present(&a.row)
+		}
+	} else if end.status != store.CallSucceeded {
+		s.journal.AddEvent(a.event(journal.KindOutcome, string(end.status), end.reason, end.message))
+	}
+	call := s.present(&a.row)
+	call.Status, call.Reason, call.Message, call.Result = end.status, end.reason, end.message, end.result
+	return call
+}
+
+func (a *admission) outcomeOf(result source.Result, err error) outcome {
+	switch {
+	case errors.Is(err, source.ErrCredentialRefused):
+		return outcome{store.CallNotRun, ReasonCredentialRefused, "Source " + a.row.Source + " refused the credential, so the tool did not run.", nil}
+	case errors.Is(err, source.ErrNotSent):
+		return outcome{store.CallNotRun, ReasonSourceUnavailable, "Source " + a.row.Source + " could not take the call, so the tool did not run: " + err.Error(), nil}
+	case err != nil:
+		return outcome{store.CallUnknown, ReasonReplyLost,
+			"The call was sent but no answer came (" + err.Error() + "). It may have run. Check before you ask again.", nil}
+	}
+	end := outcome{status: store.CallSucceeded, reason: string(a.decision.Reason), result: result.JSON}
+	if result.IsError {
+		end.status, end.reason = store.CallFailed, ReasonToolError
+	}
+	if shape := a.decision.Shape; shape != nil {
+		if end.result, err = shape.Apply(result.JSON); err != nil {
+			end.reason, end.result = ReasonResultWithheld, withheld
+		}
+	}
+	return end
+}
+
+// storeOutcome ends a claimed call, and reports whether it did. If not, it keeps trying in the background,
+// and the result replaces unknown should the lease have run out by then.
+func (s *Service) storeOutcome(a *admission, end outcome) bool {
+	event := a.event(journal.KindOutcome, string(end.status), end.reason, end.message)
+	try := func() error {
+		return s.transact(s.background, func(ctx context.Context, c *change) error {
+			row, err := c.LockCall(ctx, a.row.ID)
+			if err != nil || row.Status.Final() && row.Reason != ReasonLeaseExpired {
+				return orNotFound(err, nil)
+			}
+			if end.result != nil {
+				if err := c.SetCallResult(ctx, row.ID, end.result); err != nil {
+					return err
+				}
+			}
+			return c.endCall(ctx, row, end, event)
+		})
+	}
+	err := try()
+	if err == nil {
+		return true
+	}
+	slog.Error("a call's outcome could not be stored; trying again", "call", a.row.ID, "error", err)
+	s.sending.Go(func() {
+		for pause(s.background, storeAgainAfter) && try() != nil { //nolint:revive // The condition is the work.
+		}
+	})
+	return false
+}
+
+// pause waits, and reports whether ctx is still live.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

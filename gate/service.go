@@ -1,0 +1,117 @@
+// Package gate is the one door. Every call to a tool is admitted, recorded, held, decided and sent here,
+// and nothing else in Holdpoint calls a source's tools.
+//
+// PostgreSQL is the authority for everything that is stored. A call and its gates change only while the call's
+// row is locked, in one transaction with the journal event that reports the change.
+package gate
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/netguard"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
+	"github.com/holdpoint/holdpoint/internal/store"
+)
+
+// Timing is how long the gate waits for things. Tests shorten it; its zero fields are the defaults.
+type Timing struct {
+	// Lease is how long a sent call may go without a sign of life before it is unknown.
+	Lease time.Duration
+
+	// ActGrace is how long act calls go on while the journal cannot be written.
+	ActGrace time.Duration
+
+	// PolicyTrust is how long a replica acts on policy that it cannot confirm.
+	PolicyTrust time.Duration
+}
+
+const (
+	defaultLease       = 15 * time.Second
+	defaultActGrace    = 30 * time.Second
+	defaultPolicyTrust = 5 * time.Minute
+
+	// claimWithin is how long an approval stays good.
+	claimWithin = time.Hour
+
+	// storeTimeout bounds each step in PostgreSQL, so that a database that hangs denies rather than stalls.
+	storeTimeout = 10 * time.Second
+)
+
+// Options is what a Service is made of.
+type Options struct {
+	Store   *store.Store
+	Policy  *snapshot.Cache
+	Journal *journal.Writer
+
+	// Credentials serves sources that need each user's own.
+	Credentials Credentials
+
+	// PublicURL is where people reach the portal.
+	PublicURL string
+	Timing    Timing
+}
+
+// Service is the door of one replica.
+type Service struct {
+	store       *store.Store
+	policy      *snapshot.Cache
+	journal     *journal.Writer
+	credentials Credentials
+	publicURL   string
+	timing      Timing
+
+	// webhooks has the guarded client under false, and the one that may reach private addresses under true.
+	webhooks map[bool]*netguard.Client
+	watchers *watchers
+	posted   chan *store.OutboxEntry
+
+	// background outlives requests and activities, because a claimed call must not be cut short with them.
+	background context.Context //nolint:containedctx // It is the lifetime of the service.
+	abandon    context.CancelFunc
+	sending    sync.WaitGroup
+}
+
+// New returns a service. Run must be running for waits, expiry and leases to work.
+func New(o Options) *Service {
+	background, abandon := context.WithCancel(context.Background())
+	return &Service{
+		store: o.Store, policy: o.Policy, journal: o.Journal, credentials: o.Credentials,
+		publicURL: strings.TrimRight(o.PublicURL, "/"), timing: o.Timing.withDefaults(),
+		webhooks: map[bool]*netguard.Client{
+			false: netguard.New(netguard.Options{}), true: netguard.New(netguard.Options{AllowPrivate: true}),
+		},
+		watchers: newWatchers(), posted: make(chan *store.OutboxEntry, postedBacklog),
+		background: background, abandon: abandon,
+	}
+}
+
+func (t Timing) withDefaults() Timing {
+	return Timing{
+		Lease: cmp.Or(t.Lease, defaultLease), ActGrace: cmp.Or(t.ActGrace, defaultActGrace),
+		PolicyTrust: cmp.Or(t.PolicyTrust, defaultPolicyTrust),
+	}
+}
+
+// Run hears other replicas and ends what is overdue, until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { s.listen(ctx) })
+	loops.Go(func() { s.sweep(ctx) })
+	loops.Wait()
+}
+
+// Drain waits for claimed calls to end. Those still running when ctx ends are cut off, and are unknown.
+// Call it once the doors and the workers have stopped.
+func (s *Service) Drain(ctx context.Context) {
+	defer s.abandon()
+	defer context.AfterFunc(ctx, s.abandon)()
+	s.sending.Wait()
+}
+
+// ApprovalURL returns the address of a gate's card.
+func (s *Service) ApprovalURL(gateID string) string { return s.publicURL + "/approvals/" + gateID }
