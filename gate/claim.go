@@ -29,7 +29,7 @@ func (s *Service) claimNew(ctx context.Context, a *admission) (*Call, error) {
 	if err != nil {
 		return s.unrecorded(a, err)
 	}
-	return s.sendClaimed(a), nil
+	return s.sendClaimed(ctx, a), nil
 }
 
 // claim marks the call as running. Only whoever commits this may send it, and nothing ever undoes it.
@@ -42,10 +42,14 @@ func (s *Service) claim(ctx context.Context, c *change, a *admission) error {
 }
 
 // sendClaimed sends a call whose claim has been committed, and records how it ends.
-func (s *Service) sendClaimed(a *admission) *Call {
+// Only the end of the service cuts it short, not the end of the request or activity that claimed it.
+func (s *Service) sendClaimed(ctx context.Context, a *admission) *Call {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(s.background, cancel)()
 	a.isStored = true
 	defer s.keepLease(a.row.ID)()
-	result, err := a.send(s.background, s)
+	result, err := a.send(ctx, s)
 	return s.conclude(a, result, err)
 }
 

@@ -116,7 +116,9 @@ func (d *deciding) check() error {
 	if refusal := gate.mayDecide(d.workspace, d.person.UserID, d.person.Channel); refusal != nil {
 		return fault.New(fault.Forbidden, refusal.Code, "%s", refusal.Message)
 	}
-	invalid := func(format string, args ...any) error { return fault.New(fault.Invalid, "invalid_decision", format, args...) }
+	invalid := func(format string, args ...any) error {
+		return fault.New(fault.Invalid, "invalid_decision", format, args...)
+	}
 	switch {
 	case gate.Status != store.GatePending || gate.Overdue:
 		return ErrGateEnded

@@ -88,7 +88,7 @@ func (s *Service) readmit(ctx context.Context, row *store.Call) error {
 		return c.endCall(ctx, &a.row, end, a.event(journal.KindOutcome, string(end.status), end.reason, end.message))
 	})
 	if err == nil && a.decision.Verdict == policy.Allow {
-		s.sendClaimed(a)
+		s.sendClaimed(ctx, a)
 	}
 	return err
 }

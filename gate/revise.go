@@ -81,7 +81,9 @@ func (d *deciding) refuseStandIns(shown, meant jsontext.Value) error {
 }
 
 // overlaps reports whether two dotted paths are equal or one leads into the other.
-func overlaps(a, b string) bool { return strings.HasPrefix(a+".", b+".") || strings.HasPrefix(b+".", a+".") }
+func overlaps(a, b string) bool {
+	return strings.HasPrefix(a+".", b+".") || strings.HasPrefix(b+".", a+".")
+}
 
 func (d *deciding) fillForm(ctx context.Context) error {
 	values := orEmpty(d.answer.Values)

@@ -31,8 +31,12 @@ func (a *admission) send(ctx context.Context, s *Service) (source.Result, error)
 		return source.Result{}, errors.Join(source.ErrNotSent, a.tool.Source.OpenError)
 	}
 	req := &source.Request{
-		Tool: a.tool.Def, Arguments: a.decision.Arguments, Notify: a.notify, Door: &innerDoor{s, a},
+		Tool: a.tool.Def, Arguments: a.decision.Arguments, Door: &innerDoor{s, a},
 		Caller: source.Caller{Workspace: a.row.Workspace, UserID: a.row.UserID, KeyID: a.row.KeyID, Agent: a.row.Agent},
+	}
+	if a.decision.Shape == nil {
+		// Progress and log lines are free text, from which a rule could not remove a field.
+		req.Notify = a.notify
 	}
 	if a.credential != nil {
 		req.Credential = a.credential.Secret
