@@ -6,6 +6,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -40,4 +41,13 @@ func (c *Connection) Client() (*Client, error) {
 		url: strings.TrimRight(server.URL, "/"), token: cmp.Or(strings.TrimSpace(c.Token), server.Token), workspace: c.Workspace,
 		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}, nil
+}
+
+// Do is Client.Do for a command that makes one request.
+func (c *Connection) Do(ctx context.Context, method, path string, in, out any) error {
+	client, err := c.Client()
+	if err != nil {
+		return err
+	}
+	return client.Do(ctx, method, path, in, out)
 }

@@ -196,3 +196,26 @@ func (p *Parsed) Errors(problems []Problem) []fault.Detail {
 	slices.SortStableFunc(details, func(a, b fault.Detail) int { return a.Line - b.Line })
 	return details
 }
+
+// Validate checks a file by itself, as if it were applied to an empty workspace whose sources cannot be reached.
+// The world is what that would make, and the details are warnings.
+func Validate(in Input) (*World, []fault.Detail, error) {
+	p, err := Parse(in)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, doc := range p.Docs() {
+		Normalise(doc)
+	}
+	world := NewWorld(p.Docs()...)
+	world.Senders = Senders{Mail: true, Slack: true}
+	problems := world.Validate(world.Refs()...)
+	if errs := p.Errors(problems); len(errs) > 0 {
+		return nil, nil, Invalid(errs)
+	}
+	warnings := make([]fault.Detail, len(problems))
+	for i, problem := range problems {
+		warnings[i] = p.Locate(problem)
+	}
+	return world, warnings, nil
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/id"
 	"github.com/holdpoint/holdpoint/internal/journal"
@@ -59,7 +60,8 @@ func (p *plan) write(ctx context.Context, q *store.Queries, e *edit) error {
 		}
 	}
 	if e.listing != nil {
-		return p.recordTools(ctx, q, itemID, e)
+		item := &config.Item[*config.Source]{ID: itemID, Doc: e.doc.(*config.Source), Vouched: e.vouched}
+		return catalog.Record(ctx, q, p.by, item, e.listing.tools)
 	}
 	return nil
 }

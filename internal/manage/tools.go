@@ -4,16 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/source"
-	"github.com/holdpoint/holdpoint/internal/source/kinds"
-	"github.com/holdpoint/holdpoint/internal/store"
 )
 
 // maxProbes is how many sources are asked for their tools at once.
@@ -53,22 +50,11 @@ func (o *outside) list(ctx context.Context, group *errgroup.Group, src *config.S
 		l := new(listing)
 		o.listings[key] = l
 		group.Go(func() error {
-			l.tools, l.err = probe(ctx, src.Spec, allowPrivate)
+			l.tools, l.err = catalog.Probe(ctx, src.Spec, allowPrivate)
 			return nil
 		})
 	}
 	return o.listings[key]
-}
-
-func probe(ctx context.Context, spec kinds.Spec, allowPrivate bool) ([]source.Tool, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	conn, err := kinds.Open(spec, source.Options{AllowPrivate: allowPrivate}, kinds.Deps{})
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	return conn.Tools(ctx)
 }
 
 // listTools asks the plan's sources that are new, changed or never yet reached for their tools.
@@ -114,26 +100,4 @@ func (p *plan) takeListing(e *edit, src *config.Source) {
 		}
 	}
 	p.after.Tools[src.Name] = tools
-}
-
-// accepts reports whether the edit pins the tools as they are listed now: an admin has chosen other tools.
-// A new credential for the same MCP server does not accept what that server has changed meanwhile.
-func (p *plan) accepts(e *edit) bool {
-	old, _ := e.oldDoc().(*config.Source)
-	if old == nil || !p.by.Role.IsAdmin() {
-		return old == nil
-	}
-	now := e.doc.(*config.Source).MCP
-	if old.MCP != nil && now != nil {
-		return old.MCP.URL != now.URL || !slices.Equal(old.MCP.Command, now.Command)
-	}
-	return e.changes(config.SpecFields...)
-}
-
-func (p *plan) recordTools(ctx context.Context, q *store.Queries, sourceID string, e *edit) error {
-	listed, err := json.Marshal(e.listing.tools)
-	if err != nil {
-		return err
-	}
-	return q.PutProbedTools(ctx, sourceID, listed, p.accepts(e))
 }
