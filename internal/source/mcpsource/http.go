@@ -42,7 +42,10 @@ func dial(c *session, client *netguard.Client, spec *Spec, credential string) er
 		"Content-Type": {"application/json"},
 		"User-Agent":   {"holdpoint"},
 	}}
-	t.url, _ = url.Parse(spec.URL) // Validate has parsed it
+	var err error
+	if t.url, err = spec.address(); err != nil {
+		return err
+	}
 	for name, value := range spec.Headers {
 		t.header.Set(name, value)
 	}

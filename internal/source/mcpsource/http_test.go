@@ -152,6 +152,22 @@ func TestEachCredentialHasItsOwnSession(t *testing.T) {
 	require.ErrorIs(t, err, source.ErrCredentialRefused)
 }
 
+func TestSecretsFillTheAddressAndTheCommand(t *testing.T) {
+	t.Parallel()
+	upstream := mcptest.New(t, mcptest.Tool{Name: "echo"})
+	spec := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.RequestURI == "/s/a%2Fb&c/mcp?key=a%2Fb%26c" {
+			upstream.ServeHTTP(w, r)
+		}
+	}))
+	spec.URL, spec.Secrets = spec.URL+"/s/{{KEY}}/mcp?key={{KEY}}", map[string]string{"KEY": "a/b&c"}
+	require.Equal(t, "{}", run(t, open(t, spec), request("echo", "{}")))
+
+	child := command("sessions")
+	child.Command, child.Secrets = []string{"env", "GIVEN={{KEY}}", child.Command[0]}, spec.Secrets
+	require.Contains(t, run(t, open(t, child), request("env", "{}")), "GIVEN=a/b&c")
+}
+
 func TestAStreamThatTheServerClosesIsResumed(t *testing.T) {
 	t.Parallel()
 	var runs atomic.Int32
@@ -214,6 +230,8 @@ func TestValidateNamesTheField(t *testing.T) {
 		"not both":           {Command: []string{"x"}, URL: address},
 		"url: must be":       {URL: "ftp://example.com"},
 		"url: put":           {URL: "https://user:hunter2@example.com"},
+		"secrets:":           {URL: address, Secrets: map[string]string{"KEY": "hunter2"}},
+		"url: must":          {URL: "https://{{KEY}}/mcp", Secrets: map[string]string{"KEY": "hunter2"}},
 		"timeout":            {URL: address, Timeout: "30"},
 		"line break":         {URL: address, Headers: map[string]string{"A": "hunter2\nB: c"}},
 		"cannot be set":      {URL: address, Headers: map[string]string{"idempotency-key": "hunter2"}},

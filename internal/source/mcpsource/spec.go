@@ -33,6 +33,9 @@ type Spec struct {
 	// Headers go with every request to URL.
 	Headers map[string]string `json:"headers,omitempty" secret:"true"`
 
+	// Secrets holds the value of each {{NAME}} in the command's arguments, or in the URL's path and query.
+	Secrets map[string]string `json:"secrets,omitempty" secret:"true"`
+
 	// CredentialIn names the variable (for a command) or header (for a URL) that carries a user's own credential.
 	// The default for a URL is Authorization, as a bearer token.
 	CredentialIn string `json:"credential_in,omitempty"`
@@ -41,10 +44,15 @@ type Spec struct {
 	Timeout string `json:"timeout,omitempty"`
 }
 
-// Validate reports the first thing wrong with the spec. The error quotes no value of Env or Headers.
+// Validate reports the first thing wrong with the spec. The error quotes no secret.
 func (s *Spec) Validate() error {
 	if _, err := s.timeout(); err != nil {
 		return err
+	}
+	for name := range s.Secrets {
+		if !strings.Contains(strings.Join(s.Command, " ")+s.URL, "{{"+name+"}}") {
+			return fmt.Errorf("secrets: neither the command nor the url has {{%s}}", name)
+		}
 	}
 	switch {
 	case len(s.Command) > 0 && s.URL != "":
@@ -56,6 +64,38 @@ func (s *Spec) Validate() error {
 	default:
 		return errors.New("give a command or a url")
 	}
+}
+
+// reveal puts the secrets into a text, each as escape writes it.
+func (s *Spec) reveal(text string, escape func(string) string) string {
+	var pairs []string
+	for name, value := range s.Secrets {
+		pairs = append(pairs, "{{"+name+"}}", escape(value))
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// arguments returns what follows the program's name, secrets included.
+func (s *Spec) arguments() []string {
+	args := slices.Clone(s.Command[1:])
+	for i := range args {
+		args[i] = s.reveal(args[i], strings.Clone)
+	}
+	return args
+}
+
+// address returns the URL, secrets included. They cannot change its host, where Validate allows no braces.
+func (s *Spec) address() (*url.URL, error) {
+	path, query, hasQuery := strings.Cut(s.URL, "?")
+	address := s.reveal(path, url.PathEscape)
+	if hasQuery {
+		address += "?" + s.reveal(query, url.QueryEscape)
+	}
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, errors.New("the url is not valid with its secrets")
+	}
+	return u, nil
 }
 
 func (s *Spec) timeout() (time.Duration, error) {

@@ -61,7 +61,7 @@ func environment(spec *Spec, credential string) ([]string, error) {
 
 // spawn starts the command as the session's transport.
 func spawn(c *session, spec *Spec, credential string) error {
-	cmd := exec.Command(spec.Command[0], spec.Command[1:]...) //nolint:gosec,noctx // an admin names it; close ends it
+	cmd := exec.Command(spec.Command[0], spec.arguments()...) //nolint:gosec,noctx // an admin names it; close ends it
 	cmd.Dir, cmd.SysProcAttr = spec.Dir, childAttributes()
 	var err error
 	if cmd.Env, err = environment(spec, credential); err != nil {
