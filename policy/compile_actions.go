@@ -140,6 +140,7 @@ func (c *compiler) assignments(a *action, values map[string]jsontext.Value, at f
 		if err != nil {
 			c.report(at.in(text), "%v", unreadable("value", err))
 		}
+		value.canonicalize() // How the configuration was spaced or stored must not show in a call.
 		a.paths, a.values = append(a.paths, c.path(text, at.in(text))), append(a.values, value)
 	}
 }

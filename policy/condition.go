@@ -101,7 +101,7 @@ func compileCondition(source string) (*condition, error) {
 func firstIssue(issues *cel.Issues) error {
 	issue := issues.Errors()[0]
 	message := strings.TrimSuffix(issue.Message, " (in container '')")
-	if message == "undeclared reference to 'caller'" {
+	if strings.HasPrefix(message, "undeclared reference to 'caller'") {
 		message = "caller has the fields email, role, groups, agent, key, surface, door, server and thread_id"
 	}
 	if column := issue.Location.Column(); column >= 0 {
