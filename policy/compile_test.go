@@ -19,7 +19,7 @@ func TestCompileNamesEveryFault(t *testing.T) {
 		{`{match: {method: FETCH}, actions: [{deny: x}]}`, `match.method`},
 		{`{match: {when: "args.a >"}, actions: [{deny: x}]}`, `match.when: Syntax error`},
 		{`{match: {when: "arg.a > 1"}, actions: [{deny: x}]}`, `undeclared reference to 'arg'`},
-		{`{match: {when: "caller.mail == 'a'"}, actions: [{deny: x}]}`, `caller has the fields`},
+		{`{match: {when: "caller.mail == 'a'"}, actions: [{deny: x}]}`, `did you mean 'caller.email'`},
 		{`{match: {when: "caller.role == 1"}, actions: [{deny: x}]}`, `no matching overload`},
 		{`{match: {when: "1 + 1"}, actions: [{deny: x}]}`, `not true or false`},
 		{`{match: {when: "args.a.matches('(')"}, actions: [{deny: x}]}`, `match.when`},

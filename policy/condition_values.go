@@ -28,6 +28,9 @@ type scope struct {
 	// args is the arguments as CEL sees them, until they change. Twin says that a lookup met a key in another case.
 	args ref.Val
 	twin bool
+
+	// timed says that a condition has read now.
+	timed bool
 }
 
 func (s *scope) holds(c *condition) (bool, error) {
@@ -62,6 +65,7 @@ func (s *scope) ResolveName(name string) (any, bool) {
 		}
 		return s.args, true
 	case "now":
+		s.timed = true
 		return types.Timestamp{Time: s.call.Now}, true
 	case "caller.groups":
 		return types.NewStringList(types.DefaultTypeAdapter, s.call.User.Groups), true

@@ -95,6 +95,9 @@ type Decision struct {
 	// Shape is what to do to the result of an allowed call. It is nil when there is nothing to do.
 	Shape *Shape
 
+	// Timed says that a condition read the time, so that the same call on the same policy may get another answer.
+	Timed bool
+
 	// Assumed names the rates and webhooks that an offline evaluation took to pass.
 	Assumed []Origin
 

@@ -182,6 +182,7 @@ func (r *run) current() jsontext.Value {
 }
 
 func (r *run) finish() {
+	r.Timed = r.timed
 	if r.Verdict != Allow {
 		r.Shape = nil
 	}

@@ -205,6 +205,13 @@ func TestMessagesAndTracesQuoteNoValue(t *testing.T) {
 	}
 }
 
+func TestADecisionSaysWhetherItReadTheTime(t *testing.T) {
+	t.Parallel()
+	const rules = `[{match: {when: "args.live && now.getHours() > 17"}, actions: [{hold: {}}]}]`
+	require.True(t, policy.Evaluate(ruled(t, rules, `{"live":true}`), policy.Facts{}).Timed)
+	require.False(t, policy.Evaluate(ruled(t, rules, `{"live":false}`), policy.Facts{}).Timed)
+}
+
 func TestToolLists(t *testing.T) {
 	t.Parallel()
 	call := ruled(t, `[{match: {tool: refund, when: "args.full"}, actions: [{drop: [a]}]}]`, ``)
