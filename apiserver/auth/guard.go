@@ -26,7 +26,7 @@ const (
 	// AdminTokenPrefix starts the token that is kept in the data directory.
 	AdminTokenPrefix = "hpa_"
 
-	// WorkspaceHeader names the workspace that the data directory's token acts on. Other credentials have their own.
+	// WorkspaceHeader names the workspace that the data directory's token acts on. Another person's credential must be of it.
 	WorkspaceHeader = "Holdpoint-Workspace"
 
 	// SignInPath is the page that a browser without a session is sent to, with its destination in ?next=.
@@ -144,6 +144,8 @@ func (g *Guard) admit(c *gin.Context, access Access) (*snapshot.Caller, *identit
 	caller, person, err := g.resolve(c, access)
 	switch {
 	case err != nil:
+	case person != nil && c.GetHeader(WorkspaceHeader) != "" && c.GetHeader(WorkspaceHeader) != person.Workspace:
+		err = fault.New(fault.Forbidden, "wrong_workspace", "The credential belongs to the workspace %s, and the request names another.", person.Workspace)
 	case person != nil:
 		err = access.admitPerson(person)
 	case !access.key || access.sessionOnly:

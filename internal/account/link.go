@@ -4,9 +4,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/manage"
 	"github.com/holdpoint/holdpoint/internal/secret"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -78,14 +80,11 @@ func mayIssue(by *identity.Person, role policy.Role) error {
 func issue(ctx context.Context, q *store.Queries, by *identity.Person, row *store.Link, email string) (*Link, error) {
 	plain := secret.NewToken(linkPrefix)
 	row.ExpiresAt = time.Now().Add(linkLifetimes[row.Purpose])
-	if row.Workspace == by.Workspace {
-		row.IssuerID = by.UserID
-	}
+	row.IssuerID = by.UserID
 	if err := q.PutLink(ctx, secret.HashOf(plain), row); err != nil {
 		return nil, err
 	}
 	event := journal.Change(by, "create", string(row.Purpose)+"_link", email)
-	event.Workspace = row.Workspace
 	return &Link{row.Purpose, row.Workspace, email, row.ExpiresAt, LinkPaths[row.Purpose] + "?token=" + plain}, q.Journal(ctx, event)
 }
 
@@ -168,4 +167,26 @@ func (s *Service) UseLink(ctx context.Context, linkSecret, password string) (*Se
 		return err
 	})
 	return session, err
+}
+
+// Invite adds a user and returns the link with which they choose a password.
+func (s *Service) Invite(ctx context.Context, by *identity.Person, user *config.User) (link *Link, err error) {
+	if err := mayIssue(by, user.Role); err != nil {
+		return nil, err
+	}
+	w, err := s.Workspace(by.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	if email := user.Ref().Name; w.Users[email] != nil {
+		return nil, fault.New(fault.Conflict, "user_exists", "%s is already a user. Make them a new link instead.", email)
+	}
+	err = s.snapshots.Change(ctx, w.Name, func(q *store.Queries) error {
+		item, err := manage.PutUser(ctx, q, by, user)
+		if err == nil {
+			link, err = issue(ctx, q, by, &store.Link{Workspace: w.Name, Purpose: store.LinkInvitation, UserID: item.ID}, item.Doc.Email)
+		}
+		return err
+	})
+	return link, err
 }
