@@ -43,7 +43,11 @@ type Parsed struct {
 	name  string
 	lines map[string]int
 	paths map[Ref]string
+	docs  []Doc
 }
+
+// Docs returns everything in the file. Of things with one name, which is a problem, it has the first.
+func (p *Parsed) Docs() []Doc { return p.docs }
 
 // Parse reads a configuration file. It returns an error only when nothing can be read; see [Parsed.Problems].
 func Parse(in Input) (*Parsed, error) {
@@ -60,7 +64,7 @@ func parse(name, text string, env, file func(string) string) (*Parsed, error) {
 		return nil, err
 	}
 	counts := map[Kind]int{}
-	for _, doc := range p.Docs() {
+	for _, doc := range p.File.Docs() {
 		ref := doc.Ref()
 		s := sectionOf(ref.Kind)
 		path := s.field.name
@@ -68,10 +72,10 @@ func parse(name, text string, env, file func(string) string) (*Parsed, error) {
 			path = index(path, counts[ref.Kind])
 			counts[ref.Kind]++
 		}
-		if first, twice := p.paths[ref]; twice && ref.Name != "" {
+		if first, twice := p.paths[ref]; twice {
 			p.fail(path, "the "+string(ref.Kind)+" "+quote(ref.Name)+" is already at "+first)
 		} else {
-			p.paths[ref] = path
+			p.paths[ref], p.docs = path, append(p.docs, doc)
 		}
 		p.complete(doc, path, env, file)
 	}
@@ -181,14 +185,15 @@ func (p *Parsed) Locate(problem Problem) fault.Detail {
 // Errors returns the values that could not be read together with the validator's errors, by line.
 // It leaves out those that only follow from a value that could not be read.
 func (p *Parsed) Errors(problems []Problem) []fault.Detail {
-	unread := map[string]bool{}
+	unread, incomplete := map[string]bool{}, map[string]bool{}
 	for _, problem := range p.Problems {
-		unread[problem.Field] = true
+		unread[problem.Field], incomplete[parent(problem.Field)] = true, true
 	}
 	details := slices.Clone(p.Problems)
 	for _, problem := range problems {
 		detail := p.Locate(problem)
-		follows := unread[detail.Field] || unread[parent(detail.Field)] && p.lines[detail.Field] == 0
+		missing, within := p.lines[detail.Field] == 0, parent(detail.Field)
+		follows := unread[detail.Field] || missing && (unread[within] || incomplete[within] && strings.Contains(within, "."))
 		if !problem.Warning && !follows {
 			details = append(details, detail)
 		}

@@ -58,11 +58,13 @@ func syntaxProblem(err error) *fault.Detail {
 	switch cause := parts[2]; {
 	case strings.Contains(cause, "anchor"), strings.Contains(cause, "alphabetic or numeric"):
 		// The cause may repeat the value.
-		problem.Message = `a value that starts with * or & needs quotes, as in "*"`
+		problem.Message = `a value that starts with *, & or ! needs quotes, as in "*"`
 	case strings.Contains(cause, "expected ',' or"):
 		problem.Message += ": " + cause + `; inside brackets, "${NAME}" needs quotes`
 	case strings.Contains(cause, "cannot start any token"):
 		problem.Message += ": " + cause + "; indent with spaces, not tabs, and quote a value that starts with @ or %"
+	case strings.Contains(cause, "comment or line break"):
+		problem.Message += ": " + cause + "; a value that starts with !, | or > needs quotes"
 	default:
 		problem.Message += ": " + cause
 	}

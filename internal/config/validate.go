@@ -63,8 +63,14 @@ func (w *World) Refs() []Ref {
 }
 
 // Validate returns every error and warning of the things named.
-func (w *World) Validate(refs ...Ref) []Problem {
-	v := &validator{World: w, names: map[Kind][]string{}, groups: map[string]bool{}, users: []*policy.User{}}
+func (w *World) Validate(refs ...Ref) []Problem { return w.validate(refs, false) }
+
+// Review is Validate for things that were valid when they were saved. It leaves out the checks that take long
+// and that nothing else bears on, such as reading an OpenAPI document.
+func (w *World) Review(refs ...Ref) []Problem { return w.validate(refs, true) }
+
+func (w *World) validate(refs []Ref, saved bool) []Problem {
+	v := &validator{World: w, saved: saved, names: map[Kind][]string{}, groups: map[string]bool{}, users: []*policy.User{}}
 	for _, ref := range w.Refs() {
 		v.names[ref.Kind] = append(v.names[ref.Kind], ref.Name)
 		if user, ok := w.Docs[ref].(*User); ok {
@@ -76,8 +82,9 @@ func (w *World) Validate(refs ...Ref) []Problem {
 	}
 	for _, v.ref = range refs {
 		if doc := w.Docs[v.ref]; doc != nil {
-			doc.validate(v)
-			v.literalVariables(doc)
+			if doc.validate(v); !saved {
+				v.literalVariables(doc)
+			}
 		}
 	}
 	return v.problems
@@ -86,6 +93,7 @@ func (w *World) Validate(refs ...Ref) []Problem {
 // validator gathers the problems of one document after another.
 type validator struct {
 	*World
+	saved    bool
 	names    map[Kind][]string
 	users    []*policy.User
 	groups   map[string]bool

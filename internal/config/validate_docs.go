@@ -92,12 +92,8 @@ func (a *Agent) validate(v *validator) {
 func (s *Source) validate(v *validator) {
 	v.name(s.Name)
 	v.owner(s.Owner)
-	if err := s.Validate(); err != nil {
-		field, message := "", err.Error()
-		for parts := leadingField.FindStringSubmatch(message); parts != nil; parts = leadingField.FindStringSubmatch(message) {
-			field, message = child(field, parts[1]), message[len(parts[0]):]
-		}
-		v.fail(field, "%s", message)
+	if !v.saved {
+		s.validateSpec(v)
 	}
 	oneOf(v, "capability", s.Capability, policy.Capabilities()...)
 	if s.Capability != "" && s.Builtin != nil {
@@ -113,6 +109,18 @@ func (s *Source) validate(v *validator) {
 	s.validateAuth(v)
 	v.target(s.Target)
 	v.rules(s.Rules, s.Owner, []string{s.Name}, func(string, string) bool { return true })
+}
+
+func (s *Source) validateSpec(v *validator) {
+	err := s.Validate()
+	if err == nil {
+		return
+	}
+	field, message := "", err.Error()
+	for parts := leadingField.FindStringSubmatch(message); parts != nil; parts = leadingField.FindStringSubmatch(message) {
+		field, message = child(field, parts[1]), message[len(parts[0]):]
+	}
+	v.fail(field, "%s", message)
 }
 
 func (s *Source) validateAuth(v *validator) {

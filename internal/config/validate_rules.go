@@ -42,8 +42,10 @@ func (v *validator) rules(rules []policy.Rule, owner string, sources []string, s
 		for _, tool := range tools {
 			if exists && selects(name, tool.Name) {
 				linted := doc.PolicyTool(tool)
-				// Without a schema the tool's arguments go unchecked here; the catalog flags it.
-				linted.Schema, _ = policy.CompileSchema(tool.InputSchema)
+				if slices.ContainsFunc(rules, func(rule policy.Rule) bool { return readsArguments(rule, tool.Name) }) {
+					// Without a schema the tool's arguments go unchecked here; the catalog flags it.
+					linted.Schema, _ = policy.CompileSchema(tool.InputSchema)
+				}
 				from.Tools = append(from.Tools, linted)
 			}
 		}
@@ -52,6 +54,14 @@ func (v *validator) rules(rules []policy.Rule, owner string, sources []string, s
 	errs, warnings := policy.Lint(compiled, known)
 	v.ruleProblems(errs, v.fail)
 	v.ruleProblems(warnings, v.warn)
+}
+
+// readsArguments spares compiling the schemas of a large API's tools that no rule looks into.
+func readsArguments(rule policy.Rule, tool string) bool {
+	return (rule.Match.Tool == "" || policy.Wildcard(rule.Match.Tool, tool)) &&
+		(rule.Match.When != "" || slices.ContainsFunc(rule.Actions, func(a policy.Action) bool {
+			return len(a.Set)+len(a.Default)+len(a.Require) > 0 || a.Limit != nil || a.Hold != nil && a.Hold.Link != ""
+		}))
 }
 
 func (v *validator) matchesName(field, pattern string, kind Kind, names []string) {

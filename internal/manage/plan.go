@@ -131,9 +131,9 @@ func (p *plan) warnOfSideEffects() {
 		return
 	}
 	others := slices.DeleteFunc(p.after.Refs(), func(ref config.Ref) bool { return edited[ref] || !manages(p.by, p.after.Docs[ref]) })
-	problems, known := p.after.Validate(others...), map[config.Problem]bool{}
+	problems, known := p.after.Review(others...), map[config.Problem]bool{}
 	if len(problems) > 0 {
-		for _, problem := range p.before.Validate(others...) {
+		for _, problem := range p.before.Review(others...) {
 			known[problem] = true
 		}
 	}

@@ -60,7 +60,7 @@ func (s *Service) Warnings(ctx context.Context, by *identity.Person, ref config.
 		return nil, err
 	}
 	var details []fault.Detail
-	for _, problem := range s.worldOf(w).Validate(ref) {
+	for _, problem := range s.worldOf(w).Review(ref) {
 		details = append(details, fault.Detail{Field: problem.Field, Message: problem.Message})
 	}
 	return details, nil
