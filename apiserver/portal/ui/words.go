@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Tone is the colour of a badge or a notice.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = "neutral"
+	Info    Tone = "info"
+	Good    Tone = "good"
+	Warning Tone = "warning"
+	Danger  Tone = "danger"
+)
+
+type wording struct {
+	label string
+	tone  Tone
+}
+
+// statuses words the statuses of gates, calls and runs, and verdicts, tiers and behaviours.
+var statuses = map[string]wording{
+	"pending": {"Waiting", Warning}, "approved": {"Approved", Good}, "denied": {"Denied", Danger},
+	"expired": {"Lapsed", Neutral}, "cancelled": {"Cancelled", Neutral},
+	"running": {"Running", Info}, "succeeded": {"Succeeded", Good}, "failed": {"Failed", Danger},
+	"not_run": {"Did not run", Danger}, "unknown": {"Unknown", Warning},
+	"allow": {"Allowed", Good}, "hold": {"Held", Warning}, "deny": {"Denied", Danger},
+	"act": {"Act", Info}, "privileged": {"Privileged", Danger}, "write": {"Write", Info}, "delete": {"Delete", Danger},
+}
+
+func wordingOf(status string) wording {
+	if known, ok := statuses[status]; ok {
+		return known
+	}
+	return wording{Words(status), Neutral}
+}
+
+// Capital puts the first letter in upper case.
+func Capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// Words turns a code such as over_ceiling into "Over ceiling".
+func Words(code string) string { return Capital(strings.ReplaceAll(code, "_", " ")) }
+
+// Number writes a count with commas between the thousands.
+func Number[N ~int | ~int32 | ~int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Count writes "1 call" or "2 calls".
+func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Span writes a duration in its largest unit, rounded down.
+func Span(d time.Duration) string {
+	switch d = d.Abs(); {
+	case d < time.Minute:
+		return Count(d/time.Second, "second")
+	case d < time.Hour:
+		return Count(d/time.Minute, "minute")
+	case d < 48*time.Hour:
+		return Count(d/time.Hour, "hour")
+	}
+	return Count(d/(24*time.Hour), "day")
+}
+
+func relative(t time.Time) string {
+	switch since := time.Since(t); {
+	case since < -time.Second:
+		return "in " + Span(since)
+	case since < time.Minute:
+		return "just now"
+	default:
+		return Span(since) + " ago"
+	}
+}
+
+func machineTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+func exactTime(t time.Time) string   { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
