@@ -10,5 +10,6 @@ type Commands struct {
 	Validate  Validate   `cmd:"" help:"Check a configuration file by itself, with no server."`
 	Freeze    Freeze     `cmd:"" help:"Stop every call of a workspace or an agent, approved or not."`
 	Unfreeze  Unfreeze   `cmd:"" help:"Lift a freeze."`
+	Gates     Gates      `cmd:"" help:"List and decide waiting calls."`
 	Workspace Workspaces `cmd:"" help:"Create and list workspaces."`
 }
