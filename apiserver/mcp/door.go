@@ -1,0 +1,79 @@
+// Package mcp is the door at /mcp/{server}: MCP over streamable HTTP, in both generations of the protocol.
+//
+// Arguments and results pass as raw JSON, and every call and read goes through the gate. A session id only groups
+// one client's requests and grants nothing, so any replica answers any request and a restart ends no session.
+package mcp
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/apiserver/problem"
+	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/mcpwire"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
+)
+
+var errOrigin = fault.New(fault.Forbidden, "cross_site", "The MCP door takes no request from a page on another site.")
+
+// Door serves every server's MCP endpoint.
+type Door struct {
+	gate   *gate.Service
+	policy *snapshot.Cache
+	guard  *auth.Guard
+
+	sessions sessions
+	listings listings
+
+	open  context.Context //nolint:containedctx // It is the lifetime of the door's streams.
+	close context.CancelFunc
+}
+
+// Register adds the door to a router.
+func Register(router gin.IRoutes, guard *auth.Guard, service *gate.Service, policy *snapshot.Cache) *Door {
+	d := &Door{gate: service, policy: policy, guard: guard}
+	d.open, d.close = context.WithCancel(context.Background())
+
+	admit := guard.Require(auth.MCP)
+	router.POST("/mcp/:server", d.checkOrigin, admit, d.post)
+	router.GET("/mcp/:server", d.checkOrigin, admit, d.get)
+	router.DELETE("/mcp/:server", d.checkOrigin, admit, d.endSession)
+	return d
+}
+
+// Close ends the streams on which clients listen, which would otherwise hold up a shutdown.
+func (d *Door) Close() { d.close() }
+
+// checkOrigin does not trust Host, which DNS rebinding makes match and a proxy may rewrite.
+func (d *Door) checkOrigin(c *gin.Context) {
+	origin := c.GetHeader("Origin")
+	if origin == "" || strings.HasPrefix(d.guard.URL("/"), origin+"/") {
+		return
+	}
+	if u, err := url.Parse(origin); err == nil {
+		if addr, _ := netip.ParseAddr(u.Hostname()); addr.IsLoopback() || u.Hostname() == "localhost" {
+			return
+		}
+	}
+	problem.Abort(c, errOrigin)
+}
+
+func (d *Door) endSession(c *gin.Context) {
+	d.sessions.end(sessionOf(c, auth.CallerOf(c)))
+	c.Status(http.StatusNoContent)
+}
+
+func sessionOf(c *gin.Context, caller *snapshot.Caller) sessionKey {
+	id := c.GetHeader(mcpwire.HeaderSession)
+	return sessionKey{keyID: caller.Key.ID, id: id[:min(len(id), maxSessionID)]}
+}
+
+// errNoServer says the same of a server that is absent and of one that is closed to the key.
+var errNoServer = fault.New(fault.NotFound, "server_not_found", "There is no such server, or this key does not reach it.")
