@@ -31,6 +31,7 @@ type Door struct {
 
 	sessions sessions
 	listings listings
+	watches  watches
 
 	open  context.Context //nolint:containedctx // It is the lifetime of the door's streams.
 	close context.CancelFunc
@@ -39,6 +40,7 @@ type Door struct {
 // Register adds the door to a router.
 func Register(router gin.IRoutes, guard *auth.Guard, service *gate.Service, policy *snapshot.Cache) *Door {
 	d := &Door{gate: service, policy: policy, guard: guard}
+	d.watches.streams, d.watches.stops = map[sessionKey]chan string{}, map[sessionKey]map[string]context.CancelFunc{}
 	d.open, d.close = context.WithCancel(context.Background())
 
 	admit := guard.Require(auth.MCP)

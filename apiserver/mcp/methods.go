@@ -57,6 +57,11 @@ func (d *Door) dispatch(r *request) (jsontext.Value, error) {
 			return empty, nil
 		case "logging/setLevel":
 			return empty, d.sessions.setLevel(r.session, r.Params.Level)
+		case "resources/subscribe":
+			return empty, d.subscribeResource(r)
+		case "resources/unsubscribe":
+			d.watches.stop(r.session, r.Params.URI)
+			return empty, nil
 		case "tasks/result":
 			return d.taskResult(r)
 		}
@@ -97,7 +102,7 @@ func (r *request) discover() jsontext.Value {
 func (r *request) capabilities() jsontext.Value {
 	offered := mcpwire.Object{"tools": jsontext.Value(`{"listChanged":true}`), "logging": empty}
 	if len(r.libraries("resources/list")) > 0 {
-		offered["resources"], offered["completions"] = empty, empty
+		offered["resources"], offered["completions"] = jsontext.Value(`{"subscribe":true}`), empty
 	}
 	if len(r.libraries("prompts/list")) > 0 {
 		offered["prompts"], offered["completions"] = empty, empty

@@ -28,6 +28,7 @@ type exchange struct {
 	cancel context.CancelCauseFunc
 
 	started bool
+	endless bool // it is a subscription that has begun, and has no time limit
 	pull    func() (*mcpwire.Message, error)
 	release func() // hands back what pull reads from, and then cancels ctx
 	inbox   chan *mcpwire.Message
@@ -91,8 +92,8 @@ func (x *exchange) settle(o outcome) {
 	}
 }
 
-// await sends the request if that is still to do, and returns its response, or a tool call's question.
-// After a question the exchange is still open: await it again, or end it.
+// await sends the request if that is still to do, and returns its response, a tool call's question or a
+// subscription's acknowledgement. After those two the exchange is still open: await it again, or end it.
 func (x *exchange) await(ctx context.Context) (*mcpwire.Message, error) {
 	stop := context.AfterFunc(ctx, func() { x.cancel(ctx.Err()) })
 	defer stop()
@@ -102,6 +103,9 @@ func (x *exchange) await(ctx context.Context) (*mcpwire.Message, error) {
 	}
 	timer := time.AfterFunc(limit, func() { x.cancel(errTimeout) })
 	defer timer.Stop()
+	if x.endless {
+		timer.Stop()
+	}
 
 	if !x.started {
 		x.started = true
@@ -120,6 +124,8 @@ func (x *exchange) await(ctx context.Context) (*mcpwire.Message, error) {
 		case m.IsResponse():
 			return m, x.end(nil)
 		case x.call != nil && m.IsRequest() && m.Method == "elicitation/create":
+			return m, nil
+		case m.Method == acknowledged && x.request.Method == "subscriptions/listen" && !x.endless:
 			return m, nil
 		case m.Method == "notifications/progress", m.Method == "notifications/message":
 			if x.call != nil && x.call.Notify != nil && m.Params.Kind() == '{' {
@@ -169,7 +175,7 @@ func (x *exchange) end(err error) error {
 	delete(c.inFlight, x.id)
 	c.mu.Unlock()
 
-	if abandoned && x.runsCallerCode() {
+	if abandoned && (x.runsCallerCode() || x.endless) {
 		c.sendAside(x.cancellation())
 	}
 	if x.release != nil {

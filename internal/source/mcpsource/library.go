@@ -19,6 +19,9 @@ func (s *Source) Ask(ctx context.Context, method string, params jsontext.Value, 
 		return nil, &source.RPCError{Code: mcpwire.CodeInvalidParams, Message: "The params are not a JSON object."}
 	}
 	delete(members, "_meta") // it describes the agent's connection, not ours
+	if method == "resources/subscribe" {
+		return jsontext.Value("{}"), s.watch(ctx, mcpwire.NameOf("resources/read", params), credential)
+	}
 
 	return withSession(ctx, s, credential, func(on *session) (jsontext.Value, error) {
 		if !on.offersMethod(method) {

@@ -147,3 +147,20 @@ func TestTheLibraryReadsResourcesAndRunsNoTool(t *testing.T) {
 		require.ErrorAs(t, err, &refusal)
 	})
 }
+
+func subscribe(t *testing.T, src source.Source) <-chan struct{} {
+	updates := make(chan struct{}, 100)
+	ctx := mcpsource.WithWatcher(t.Context(), func() { updates <- struct{}{} })
+	_, err := src.(source.Library).Ask(ctx, "resources/subscribe", []byte(`{"uri":"test://note"}`), "")
+	require.NoError(t, err)
+	return updates
+}
+
+func TestASubscriberHearsOfUpdates(t *testing.T) {
+	everyWay(t, func(t *testing.T, spec mcpsource.Spec) {
+		src := open(t, spec)
+		updates := subscribe(t, src)
+		run(t, src, request("grow", "{}"))
+		receive(t, updates)
+	})
+}

@@ -1,6 +1,7 @@
 package mcpsource
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"sync"
@@ -48,8 +49,9 @@ type session struct {
 	mu       sync.Mutex
 	inFlight map[int64]*exchange
 	dropped  map[int64]time.Time // calls given up on, and until when the server may still be running them
-	user     string              // whom the first call was for
-	shared   bool                // calls have been made for more than one user
+	watchers map[*watcher]bool
+	user     string // whom the first call was for
+	shared   bool   // calls have been made for more than one user
 }
 
 func newSession(s *Source, credential string) *session {
@@ -59,6 +61,7 @@ func newSession(s *Source, credential string) *session {
 		retired:  make(chan struct{}),
 		inFlight: map[int64]*exchange{},
 		dropped:  map[int64]time.Time{},
+		watchers: map[*watcher]bool{},
 	}
 	c.retire = sync.OnceFunc(func() { close(c.retired) })
 	if credential == "" {
@@ -72,7 +75,7 @@ func (c *session) sessionless() bool { return c.revision == mcpwire.Sessionless 
 func (c *session) idle() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(c.inFlight) == 0
+	return len(c.inFlight) == 0 && len(c.watchers) == 0
 }
 
 // close lets the requests in flight end by themselves, unless ctx ends first.
@@ -122,13 +125,16 @@ func (c *session) route(m *mcpwire.Message) {
 	switch m.Method {
 	case "":
 		x = c.answered(m.ID)
-	case "notifications/progress":
+	case "notifications/progress", acknowledged:
 		var p struct {
 			Token jsontext.Value `json:"progressToken"`
+			Meta  struct {
+				Subscription jsontext.Value `json:"io.modelcontextprotocol/subscriptionId"`
+			} `json:"_meta"`
 		}
 		if json.Unmarshal(m.Params, &p, mcpwire.Lenient) == nil {
 			c.mu.Lock()
-			x = c.inFlight[parseID(p.Token)]
+			x = c.inFlight[cmp.Or(parseID(p.Token), parseID(p.Meta.Subscription))]
 			c.mu.Unlock()
 		}
 	case "notifications/message":
@@ -188,6 +194,8 @@ func (c *session) unclaimed(m *mcpwire.Message) {
 	switch {
 	case m.Method == "notifications/tools/list_changed":
 		c.changed()
+	case m.Method == "notifications/resources/updated":
+		c.resourceUpdated(m.Params)
 	case !m.IsRequest():
 	case m.Method == "ping":
 		c.sendAside(&mcpwire.Message{ID: m.ID, Result: jsontext.Value("{}")})

@@ -38,13 +38,14 @@ func TestAChildSeesOnlyItsOwnEnvironmentAndCredential(t *testing.T) {
 func TestAChildThatExitsIsRestarted(t *testing.T) {
 	t.Parallel()
 	src, changed := watch(t, command("sessions"))
-	first := run(t, src, request("pid", "{}"))
+	first, updates := run(t, src, request("pid", "{}")), subscribe(t, src)
 
 	_, err := src.Call(t.Context(), request("exit", "{}"))
 	requireMayHaveRun(t, err)
 	require.ErrorContains(t, err, "exit status 3")
 
 	receive(t, changed) // without any call
+	receive(t, updates)
 	require.NotEqual(t, first, run(t, src, request("pid", "{}")))
 }
 

@@ -54,7 +54,11 @@ func text(s string) (*mcp.CallToolResult, error) {
 
 // officialServer is built on the official SDK, so that the other side of the wire is not our own code.
 func officialServer(sessionsOnly bool) *mcp.Server {
-	opts := &mcp.ServerOptions{PageSize: 3}
+	opts := &mcp.ServerOptions{
+		PageSize:           3,
+		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
+		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
+	}
 	if sessionsOnly {
 		opts.SupportedProtocolVersions = []string{mcpwire.LastWithSessions}
 	}
@@ -77,7 +81,8 @@ func officialServer(sessionsOnly bool) *mcp.Server {
 		"huge": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return text(strings.Repeat("x", mcpwire.MaxMessage+1))
 		},
-		"grow": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		"grow": func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			_ = server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: "test://note"})
 			server.AddTool(&mcp.Tool{Name: "grown", InputSchema: object}, echo)
 			return text("grown")
 		},
