@@ -56,6 +56,7 @@ func (n *node) empty() bool {
 }
 
 func (r *run) require(v *visit, a *action) bool {
+	r.read = true
 	var missing []path
 	for _, p := range a.paths {
 		found, complete := false, true
@@ -92,6 +93,7 @@ func joinPaths(paths []path) string {
 }
 
 func (r *run) bound(v *visit, a *action) bool {
+	r.read = true
 	numbers, within := true, true
 	err := r.root.read(a.paths[0], func(value *node) {
 		if numbers = numbers && value != nil && value.kind == kindNumber; numbers && within {

@@ -69,6 +69,7 @@ func (r *run) byLevel() (step int, reason Reason, by Origin) {
 	}
 	r.note(stepLevel, "The tool's tier is ", string(c.Tool.Tier), ", and the agent's level is not full.")
 	for _, entry := range c.Standing.AutoApprove {
+		r.read = r.read || len(entry.Arguments) > 0
 		if entry.covers(&r.root) {
 			by = c.User.origin("auto_approve")
 			by.Entry = entry.ID

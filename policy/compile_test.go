@@ -23,6 +23,8 @@ func TestCompileNamesEveryFault(t *testing.T) {
 		{`{match: {when: "caller.role == 1"}, actions: [{deny: x}]}`, `no matching overload`},
 		{`{match: {when: "1 + 1"}, actions: [{deny: x}]}`, `not true or false`},
 		{`{match: {when: "args.a.matches('(')"}, actions: [{deny: x}]}`, `match.when`},
+		{`{match: {when: "args.a.matches(args.b)"}, actions: [{deny: x}]}`, `takes a literal`},
+		{`{match: {when: "args.a.replace('', args.a) == ''"}, actions: [{deny: x}]}`, `replace cannot be used`},
 		{`{actions: [{hold: null}]}`, `actions.0: this action is empty`},
 		{`{actions: [{deny: x, hold: {}}]}`, `has deny and hold`},
 		{`{actions: [{set: {"a..b": 1}}]}`, `set.a..b: a path is`},

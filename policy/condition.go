@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/ext"
 )
 
@@ -54,7 +55,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.EnableErrorOnBadPresenceTest(true),
 		cel.ParserExpressionSizeLimit(maxConditionSize),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-		ext.Strings(), ext.Sets(),
+		ext.Strings(),
 	}
 	for name := range callerFields {
 		options = append(options, cel.Variable(name, cel.StringType))
@@ -82,7 +83,11 @@ func compileCondition(source string) (*condition, error) {
 		return nil, firstIssue(issues)
 	}
 	compiled := &condition{reads: argumentsRead(parsed.NativeRep().Expr())}
-	loops := guardComparisons(parsed.NativeRep())
+	grows, err := weigh(parsed.NativeRep().Expr())
+	if err != nil {
+		return nil, err
+	}
+	guardComparisons(parsed.NativeRep())
 	checked, issues := env.Check(parsed)
 	if issues.Err() != nil {
 		return nil, firstIssue(issues)
@@ -91,8 +96,8 @@ func compileCondition(source string) (*condition, error) {
 		return nil, fmt.Errorf("the condition gives a %s, not true or false", result)
 	}
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
-	if loops { // Counting costs more than most conditions do, and only a loop repeats work.
-		options = append(options, cel.CostLimit(maxConditionCost))
+	if grows { // The others take linear time, and a limit would only refuse large arguments.
+		options = append(options, cel.CostLimit(maxConditionCost), cel.CostTracking(bySize{}))
 	}
 	compiled.program, err = env.Program(checked, options...)
 	return compiled, err
@@ -110,12 +115,57 @@ func firstIssue(issues *cel.Issues) error {
 	return errors.New(message)
 }
 
+// weigh reports whether the work can grow faster than the arguments do. CEL counts a function's cost only after it
+// has run, so the few that could exhaust the server in one step are refused.
+func weigh(tree ast.Expr) (grows bool, err error) {
+	ast.PostOrderVisit(tree, ast.NewExprVisitor(func(e ast.Expr) {
+		call := e.AsCall()
+		grows = grows || e.Kind() == ast.ComprehensionKind || call.FunctionName() == operators.Add
+		switch name, args := call.FunctionName(), call.Args(); name {
+		case "replace", "join", "format":
+			err = fmt.Errorf("%s cannot be used in a condition", name)
+		case "matches", "indexOf", "lastIndexOf":
+			if !call.IsMemberFunction() && len(args) > 0 {
+				args = args[1:]
+			}
+			if len(args) > 0 && args[0].Kind() != ast.LiteralKind {
+				err = fmt.Errorf("%s takes a literal string to look for", name)
+			}
+		}
+	}))
+	return grows, err
+}
+
+// bySize charges + and `in` for the size of what they read. CEL does so only where it knows the types in advance,
+// and it knows none of an argument's.
+type bySize struct{}
+
+// CallCost implements interpreter.ActualCostEstimator.
+func (bySize) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
+	if function != operators.Add && function != operators.In {
+		return nil
+	}
+	cost := uint64(1)
+	for _, arg := range args {
+		switch value := arg.(type) {
+		case types.String:
+			cost += uint64(len(value)) / 10
+		case types.Bytes:
+			cost += uint64(len(value)) / 10
+		case traits.MutableLister: // What map and filter are building; they add one item at a time.
+		case traits.Lister:
+			size, _ := value.Size().(types.Int)
+			cost += uint64(max(size, 0))
+		}
+	}
+	return &cost
+}
+
 // guardComparisons makes ==, != and `in` with a literal fail on a value of another type. CEL would say that "true"
-// is simply not true, and let the call through to a tool that reads it as true. It reports whether there is a loop.
-func guardComparisons(tree *ast.AST) (loops bool) {
+// is simply not true, and let the call through to a tool that reads it as true.
+func guardComparisons(tree *ast.AST) {
 	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		loops = loops || e.Kind() == ast.ComprehensionKind
 		call := e.AsCall()
 		if name := call.FunctionName(); name != operators.Equals && name != operators.NotEquals && name != operators.In {
 			return
@@ -135,7 +185,6 @@ func guardComparisons(tree *ast.AST) (loops bool) {
 		}
 		e.SetKindCase(factory.NewCall(e.ID(), call.FunctionName(), left, right))
 	}))
-	return loops
 }
 
 // guardFor returns the guard that all of the expressions share as literals, or "".

@@ -29,8 +29,8 @@ type scope struct {
 	args ref.Val
 	twin bool
 
-	// timed says that a condition has read now.
-	timed bool
+	// timed says that a condition has read now, and read that anything has looked at the arguments.
+	timed, read bool
 }
 
 func (s *scope) holds(c *condition) (bool, error) {
@@ -60,6 +60,7 @@ func (*scope) Parent() interpreter.Activation { return nil }
 func (s *scope) ResolveName(name string) (any, bool) {
 	switch name {
 	case "args":
+		s.read = true
 		if s.args == nil {
 			s.args = s.value(s.arguments)
 		}

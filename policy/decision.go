@@ -98,6 +98,10 @@ type Decision struct {
 	// Timed says that a condition read the time, so that the same call on the same policy may get another answer.
 	Timed bool
 
+	// ReadArguments says that a rule or a standing answer looked at the arguments. When it is false, any others
+	// that fit the schema and can be rewritten would have got the same verdict.
+	ReadArguments bool
+
 	// Assumed names the rates and webhooks that an offline evaluation took to pass.
 	Assumed []Origin
 

@@ -182,7 +182,7 @@ func (r *run) current() jsontext.Value {
 }
 
 func (r *run) finish() {
-	r.Timed = r.timed
+	r.Timed, r.ReadArguments = r.timed, r.read
 	if r.Verdict != Allow {
 		r.Shape = nil
 	}

@@ -181,11 +181,15 @@ func TestOutsizedArgumentsAreRefused(t *testing.T) {
 		{"false", nested(policy.MaxDepth + 1), "deny invalid_arguments", "64 levels"},
 		{"false", list(policy.MaxValues), "deny invalid_arguments", "values"},
 		{"false", `{"a":` + strings.Repeat("9", 1001) + `}`, "deny invalid_arguments", "1000 characters"},
-		{"args.a.exists(x, x > 0)", list(5000), "allow full_autonomy", ""},
+		{"args.a.matches('^(secret|private|internal)/')", `{"a":"` + strings.Repeat("a", 4<<20) + `"}`, "allow full_autonomy", ""},
+		{"args.a + args.a == ''", `{"a":"` + strings.Repeat("a", 4<<20) + `"}`, "deny rule_error", "too much work"},
+		{"[args.a]" + strings.Repeat(".map(x, x + x)", 50) + "[0] == ''", `{"a":"a"}`, "deny rule_error", "too much work"},
+		{"size(args.a.filter(x, x == 0)) < 5", list(5000), "allow full_autonomy", ""},
+		{"args.a.exists(x, x > 0)", list(20_000), "allow full_autonomy", ""},
 		{"args.a.exists(x, args.a.exists(y, x > y))", list(5000), "deny rule_error", "too much work"},
 	} {
 		d := policy.Evaluate(ruled(t, `[{match: {when: "`+c.when+`"}, actions: [{hold: {}}]}]`, c.arguments), policy.Facts{})
-		require.Equal(t, c.want, outcome(d))
+		require.Equal(t, c.want, outcome(d), c.when)
 		require.Contains(t, d.Message, c.message)
 	}
 }
@@ -194,7 +198,7 @@ func TestMessagesAndTracesQuoteNoValue(t *testing.T) {
 	t.Parallel()
 	for _, rule := range []string{
 		`match: {when: "int(args.v) > 1"}`, `match: {when: "args[args.v] > 1"}`, `match: {when: "timestamp(args.v) > now"}`,
-		`match: {when: "'a'.matches(args.v)"}`, `match: {tool: other}`,
+		`match: {when: "duration(args.v) > duration('1s')"}`, `match: {tool: other}`,
 	} {
 		call := ruled(t, `[{`+rule+`, actions: [{hold: {}}]}]`, `{"v":"(CANARY","m":{"CANARY":1},"CANARY":1}`)
 		call.Tool.Schema = schema(t, `{"additionalProperties":false,"propertyNames":{"maxLength":1},"properties":{

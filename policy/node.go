@@ -70,7 +70,7 @@ func parse(value []byte) (node, error) { return parseWith(value, false) }
 
 // parseWith, when lenient, also takes the duplicate keys, broken UTF-8 and outsized numbers that a result may hold.
 func parseWith(value []byte, lenient bool) (node, error) {
-	p := parsers.Get().(*parser) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	p := parsers.Get().(*parser) //nolint:forcetypeassert // The pool holds nothing else.
 	p.buffer, p.source, p.values, p.lenient = *bytes.NewBuffer(value), string(value), 0, lenient
 	if lenient {
 		p.decoder.Reset(&p.buffer, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))

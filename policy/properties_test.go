@@ -116,6 +116,19 @@ func TestWhatWasShownIsWhatRuns(t *testing.T) {
 	})
 }
 
+func TestAVerdictThatReadNoArgumentHoldsForAny(t *testing.T) {
+	t.Parallel()
+	pool := rulePool(t)
+	rapid.Check(t, func(t *rapid.T) {
+		call, facts := anyCall(t, pool)
+		with := policy.Evaluate(call, facts)
+		call.Arguments = nil
+		if without := policy.Evaluate(call, facts); !without.ReadArguments {
+			require.Equal(t, outcome(with), outcome(without))
+		}
+	})
+}
+
 // anyValue draws from few enough values that two draws are often equal or nearly so.
 func anyValue(t *rapid.T, depth int) any {
 	switch kind := rapid.IntRange(0, 2+2*min(depth, 1)).Draw(t, "kind"); kind {

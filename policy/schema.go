@@ -165,8 +165,9 @@ func (s *Schema) check(value *node) *misfit {
 	if s == nil {
 		return nil
 	}
-	if declared := s.twin(value, s.parts[s.root].inPlace); declared != "" {
-		return &misfit{faults: []string{"a key differs from " + declared + " only in letter case"}}
+	budget := maxSchemaWork
+	if fault := s.survey(value, s.parts[s.root].inPlace, &budget); fault != "" {
+		return &misfit{faults: []string{fault}}
 	}
 	err := s.root.Validate(value.native())
 	if err == nil {

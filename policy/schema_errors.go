@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	maxFaults = 5
-	maxQuoted = 200
+	maxFaults    = 5
+	maxCollected = 100
+	maxQuoted    = 200
 )
 
 // misfit is how a value fails its schema. The validator's own texts quote values, so none of them is used.
@@ -46,8 +47,10 @@ func (m *misfit) detail() string {
 func (m *misfit) collect(invalid *jsonschema.ValidationError, root *node) {
 	switch k := invalid.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
-		for _, cause := range invalid.Causes[:min(len(invalid.Causes), 100)] {
-			m.collect(cause, root)
+		for _, cause := range invalid.Causes {
+			if len(m.faults) < maxCollected {
+				m.collect(cause, root)
+			}
 		}
 		return
 	case *kind.Required:

@@ -62,16 +62,12 @@ func others(sub *jsonschema.Schema) []*jsonschema.Schema {
 	return slices.AppendSeq([]*jsonschema.Schema{additional}, maps.Values(sub.PatternProperties))
 }
 
-// expand adds to into everything that describes the same value as one of subs.
+// expand adds to into everything that describes the same value as one of subs. A subschema that the validator would
+// reach by two ways is there twice.
 func (s *Schema) expand(into []*jsonschema.Schema, subs ...*jsonschema.Schema) []*jsonschema.Schema {
 	for _, sub := range subs {
-		if sub == nil {
-			continue
-		}
-		for _, next := range s.parts[sub].inPlace {
-			if !slices.Contains(into, next) {
-				into = append(into, next)
-			}
+		if sub != nil && len(into) <= maxWays {
+			into = append(into, s.parts[sub].inPlace...)
 		}
 	}
 	return into
@@ -97,14 +93,24 @@ func (s *Schema) element(subs []*jsonschema.Schema) (below []*jsonschema.Schema)
 	return below
 }
 
-// twin returns a declared name from which some key in the value differs only in letter case, or "".
-func (s *Schema) twin(value *node, subs []*jsonschema.Schema) string {
+// Where several branches of a schema recurse, the validator's work doubles with each level of the value.
+const (
+	maxSchemaWork = 4 << 20
+	maxWays       = 1 << 14
+)
+
+// survey says what is wrong before the validator runs: a key that differs from a declared one only in letter case,
+// or more work than the budget. It returns "" when nothing is.
+func (s *Schema) survey(value *node, subs []*jsonschema.Schema, budget *int) string {
+	if *budget -= len(subs) * (1 + len(value.kids)); *budget < 0 || len(subs) > maxWays {
+		return "the value is too large or too deeply nested to check"
+	}
 	var below []*jsonschema.Schema
 	for i := range value.kids {
 		kid := &value.kids[i]
 		if value.kind == kindObject {
 			if declared := s.respelling(subs, kid.key); declared != "" {
-				return declared
+				return "a key differs from " + declared + " only in letter case"
 			}
 		}
 		switch {
@@ -115,8 +121,8 @@ func (s *Schema) twin(value *node, subs []*jsonschema.Schema) string {
 		case below == nil:
 			below = s.element(subs)
 		}
-		if declared := s.twin(kid, below); declared != "" {
-			return declared
+		if fault := s.survey(kid, below, budget); fault != "" {
+			return fault
 		}
 	}
 	return ""

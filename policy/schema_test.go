@@ -3,6 +3,7 @@ package policy_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,6 +38,16 @@ func TestSchemasAsUpstreamsWriteThem(t *testing.T) {
 		require.Error(t, compiled.Validate(jsontext.Value(`{"v":`+c.bad+`}`)), c.name)
 	}
 	require.NoError(t, schema(t, ``).Validate(jsontext.Value(`{"a":1}`)))
+}
+
+func TestValidationCannotBeMadeExponential(t *testing.T) {
+	t.Parallel()
+	filter := schema(t, `{"oneOf":[{"properties":{"op":{"const":"and"},"of":{"$ref":"#"}}},{"properties":{"op":{"const":"or"},"of":{"$ref":"#"}}}]}`)
+	nested := func(depth int) jsontext.Value {
+		return jsontext.Value(strings.Repeat(`{"op":"or","of":`, depth) + `{"op":"or"}` + strings.Repeat("}", depth))
+	}
+	require.NoError(t, filter.Validate(nested(8)))
+	require.ErrorContains(t, filter.Validate(nested(60)), "too deeply nested")
 }
 
 func TestBrokenSchemasAreErrors(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -68,6 +69,9 @@ func (s *Shape) Apply(result jsontext.Value) (jsontext.Value, error) {
 type shaper struct {
 	*Shape
 
+	// fields are the folded names of what is redacted or dropped.
+	fields []string
+
 	// redacted and dropped are the values that were taken out.
 	redacted, dropped []string
 	err               error
@@ -77,6 +81,9 @@ type shaper struct {
 // must be looked for in all the others.
 func (s *Shape) filter(result *node) error {
 	w := &shaper{Shape: s}
+	for _, p := range slices.Concat(s.redact, s.drop) {
+		w.fields = append(w.fields, p.field())
+	}
 	failed := result.get("isError") != nil && result.get("isError").kind == kindTrue
 	eachPart(result, func(part *node, role role) bool {
 		if role == roleBinary {
@@ -87,7 +94,7 @@ func (s *Shape) filter(result *node) error {
 		w.remove(part, role == roleData, failed || role == roleExtra)
 		return true
 	})
-	mentions := newMentions(slices.Concat(s.redact, s.drop), slices.Concat(w.redacted, w.dropped))
+	mentions := sync.OnceValue(func() *mentions { return newMentions(w.fields, slices.Concat(w.redacted, w.dropped)) })
 	eachPart(result, func(part *node, role role) bool {
 		switch {
 		case role == roleLabel:
@@ -100,8 +107,8 @@ func (s *Shape) filter(result *node) error {
 		case len(s.picks) > 0:
 			return false
 		case role == roleBinary:
-			return !mentions.in(decoded(part))
-		case mentions.in(part.text()):
+			return !mentions().in(decoded(part))
+		case mentions().in(part.text()):
 			w.redacted = append(w.redacted, part.text()) // Its twin may be a string in the structured content.
 			return false
 		}

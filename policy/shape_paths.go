@@ -62,6 +62,9 @@ func (w *shaper) cut(n *node, redact, drop []path, anywhere bool) {
 			*kid = stringNode(kid.key, RedactedMark)
 			return !drops
 		}
+		if holdsFragment(kid, w.fields) {
+			*kid = stringNode(kid.key, WithheldMark)
+		}
 		w.cut(kid, redactBelow, dropBelow, anywhere)
 		if drops {
 			w.dropped = kid.leaves(w.dropped)

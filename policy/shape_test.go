@@ -38,6 +38,7 @@ func TestShapesReachEveryCopy(t *testing.T) {
 		{`{redact: [pin]}`, `{"pin":98765,"note":"was 98765.","n":98765,"by":{"98765":1}}`, `{"pin":"[redacted]","note":"was [redacted].","n":"[redacted]","by":{}}`},
 		{`{redact: [pin]}`, `{"pin":"text"}`, `{"pin":"[redacted]"}`},
 		{`{redact: [pin, body.key]}`, `{"body":"{\"pin\":1,\"key\":2}"}`, `{"body":"{\"pin\":\"[redacted]\",\"key\":\"[redacted]\"}"}`},
+		{`{redact: [card.pin]}`, `{"error":"refused {\"pin\":98","hint":"a \"pin\" is needed"}`, `{"error":"[withheld by a rule]","hint":"a \"pin\" is needed"}`},
 		{`{drop: ["rows.*.a", list.0]}`, `{"rows":[{"a":1,"b":2},{"a":3}],"list":[1,2]}`, `{"rows":[{"b":2},{}],"list":[2]}`},
 		{`{drop: [login]}`, `{"login":"octo","url":"/octo"}`, `{"url":"/octo"}`},
 		{`{drop: ["*.a"]}`, `{"x":{"a":1},"a":2}`, `{"x":{},"a":2}`},

@@ -66,6 +66,26 @@ func scrub(n *node, values *strings.Replacer) {
 	}
 }
 
+// field returns the last name in the path, folded, or "".
+func (p path) field() (name string) {
+	for _, step := range p {
+		if step != anyStep && !isIndex(step) {
+			name = fold(step)
+		}
+	}
+	return name
+}
+
+// holdsFragment reports whether a string quotes a piece of JSON with one of the fields in it, as error messages and
+// cut-off bodies do. No path can be followed through it.
+func holdsFragment(n *node, fields []string) bool {
+	if n.kind != kindString || !strings.Contains(n.raw, `\`) {
+		return false
+	}
+	text := strings.ReplaceAll(fold(n.text()), `\`, "")
+	return slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(text, `"`+field+`":`) })
+}
+
 // mentions finds the names of removed fields, and their values, in text that is not JSON.
 type mentions struct {
 	names  []string
@@ -75,16 +95,11 @@ type mentions struct {
 	words map[string]bool
 }
 
-func newMentions(paths []path, values []string) *mentions {
+func newMentions(fields, values []string) *mentions {
 	m := &mentions{values: replacerOf(values, ""), words: map[string]bool{}}
-	for _, p := range paths {
-		var name string // A path with no name in it is mentioned by every text.
-		for _, step := range p {
-			if step != anyStep && !isIndex(step) {
-				name = squash(step)
-			}
-		}
-		if name == "" || len(name) >= distinctive {
+	for _, field := range fields {
+		// A path with no name in it is mentioned by every text.
+		if name := squash(field); name == "" || len(name) >= distinctive {
 			m.names = append(m.names, name)
 		} else {
 			m.words[name] = true
