@@ -28,7 +28,7 @@ type File struct {
 	Servers   []*Server  `json:"servers,omitempty"`
 }
 
-// Doc is one configured thing. Its credentials are in fields tagged secret:"true".
+// Doc is one configured thing. Its first field is its name, and its credentials are in fields tagged secret:"true".
 type Doc interface {
 	// Ref returns the thing's kind and name.
 	Ref() Ref

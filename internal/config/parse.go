@@ -82,6 +82,21 @@ func parse(name, text string, env, file func(string) string) (*Parsed, error) {
 	return p, nil
 }
 
+// ParseDoc reads one document, which is named as ref unless it says otherwise. It has no variables and no files.
+func ParseDoc(ref Ref, text string) (Doc, error) {
+	doc, p := ref.Kind.New(), new(Parsed)
+	if ref != Settings {
+		reflect.ValueOf(doc).Elem().Field(0).SetString(ref.Name)
+	}
+	if err := p.decode(text, doc); err != nil {
+		return nil, err
+	}
+	if p.complete(doc, "", lookup(nil), lookup(nil)); len(p.Problems) > 0 {
+		return nil, Invalid(p.Problems)
+	}
+	return doc, nil
+}
+
 // Unmarshal reads YAML or JSON into what into points at, such as one document or a list of rules, as strictly as Parse.
 func Unmarshal(name, text string, into any) error {
 	p := &Parsed{name: name}

@@ -138,7 +138,7 @@ func (m *merge) apply(doc config.Doc) {
 		}
 	}
 	doc = merged.Join(m.ref.Kind)
-	if frozen := config.FrozenOf(old); frozen != nil && *frozen && !*config.FrozenOf(doc) {
+	if frozen := config.FrozenOf(old); frozen != nil && *frozen && wanted[frozenField] == nil {
 		m.keepFrozen(doc)
 	}
 

@@ -76,7 +76,7 @@ func TestDelete(t *testing.T) {
 	refused(t, "in_use", err)
 
 	f.mustSave(f.member, ownSource+"}]")
-	key := &store.Key{ID: "key_1", Workspace: store.DefaultWorkspace, UserID: f.member.UserID, AgentID: f.now().Agents["support"].ID}
+	key := &store.Key{ID: "key_1", Kind: store.KeyInternal, Workspace: store.DefaultWorkspace, UserID: f.member.UserID, AgentID: f.now().Agents["support"].ID}
 	require.NoError(t, f.cache.Change(f.ctx(), key.Workspace, func(q *store.Queries) error { return q.InsertKey(f.ctx(), key) }))
 	require.Len(t, f.now().Callers, 1)
 
