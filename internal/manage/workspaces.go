@@ -13,8 +13,8 @@ import (
 	"github.com/holdpoint/holdpoint/policy"
 )
 
-// Workspace is a tenant, as a list shows it.
-type Workspace struct {
+// Tenant is a workspace, as a list shows it.
+type Tenant struct {
 	Name string `json:"name"`
 }
 
@@ -25,15 +25,15 @@ func RunsDeployment(by *identity.Person) bool {
 }
 
 // Workspaces lists every workspace for those who run the deployment, and their own for anybody else.
-func (s *Service) Workspaces(ctx context.Context, by *identity.Person) ([]*Workspace, error) {
+func (s *Service) Workspaces(ctx context.Context, by *identity.Person) ([]*Tenant, error) {
 	_, by, err := s.current(ctx, by, identity.Read)
 	if err != nil {
 		return nil, err
 	}
-	var all []*Workspace
+	var all []*Tenant
 	for _, w := range s.snapshots.Workspaces() {
 		if RunsDeployment(by) || w.Name == by.Workspace {
-			all = append(all, &Workspace{Name: w.Name})
+			all = append(all, &Tenant{Name: w.Name})
 		}
 	}
 	return all, nil

@@ -40,7 +40,7 @@ func (c *ListWorkspaces) Run(ctx context.Context, t *cli.Terminal) error {
 	if err != nil {
 		return err
 	}
-	workspaces, err := cli.List[manage.Workspace](ctx, client, "/v1/workspaces")
+	workspaces, err := cli.List[manage.Tenant](ctx, client, "/v1/workspaces")
 	for _, workspace := range workspaces {
 		t.Say("%s", workspace.Name)
 	}
