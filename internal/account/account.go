@@ -94,6 +94,9 @@ func (s *Service) Workspace(name string) (*snapshot.Workspace, error) {
 	return nil, fault.New(fault.NotFound, "workspace_not_found", "There is no workspace named %q.", journal.Name(name))
 }
 
+// SeveralWorkspaces reports whether signing in may need a workspace's name.
+func (s *Service) SeveralWorkspaces() bool { return len(s.snapshots.Workspaces()) > 1 }
+
 // subject returns the user whom a request is about: the one named, or else its author.
 // A member may name only themselves, and is refused before learning who else exists.
 func (s *Service) subject(by *identity.Person, email string) (*snapshot.Workspace, *snapshot.User, error) {
@@ -191,24 +194,22 @@ func lifetime(created time.Time, expires, used, revoked *time.Time) Lifetime {
 	return Lifetime{status, created, expires, used, revoked}
 }
 
-func invalid(field, format string, args ...any) error {
-	err := fault.New(fault.Invalid, "invalid", format, args...)
-	err.Details = []fault.Detail{{Field: field, Message: err.Message}}
-	return err
+func invalid(format string, args ...any) error {
+	return fault.New(fault.Invalid, "invalid", format, args...)
 }
 
 // CheckName refuses a label that is too long, or that could hide or reorder the text around it.
 func CheckName(field, name string) error {
 	if !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxNameLength ||
 		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }) {
-		return invalid(field, "The %s must be one line of at most %d visible characters.", field, maxNameLength)
+		return invalid("The %s must be one line of at most %d visible characters.", field, maxNameLength)
 	}
 	return nil
 }
 
 func checkExpiry(at *time.Time) error {
 	if at != nil && !at.After(time.Now()) {
-		return invalid("expires_at", "The expiry is in the past.")
+		return invalid("The expiry is in the past.")
 	}
 	return nil
 }

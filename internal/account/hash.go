@@ -59,7 +59,7 @@ func (c cost) encode(salt, digest []byte) string {
 // hashPassword checks a new password and returns its hash in the PHC string format.
 func hashPassword(ctx context.Context, password string) (string, error) {
 	if utf8.RuneCountInString(password) < MinPasswordLength || len(password) > maxPasswordBytes {
-		return "", invalid("password", "A password takes at least %d characters and at most %d bytes.", MinPasswordLength, maxPasswordBytes)
+		return "", invalid("A password takes at least %d characters and at most %d bytes.", MinPasswordLength, maxPasswordBytes)
 	}
 	salt := make([]byte, saltSize)
 	_, _ = rand.Read(salt)

@@ -67,7 +67,7 @@ func (s *Service) internalAgent(ctx context.Context, w *snapshot.Workspace, by *
 		}
 	}
 	if w = s.snapshots.Workspace(w.Name); w == nil || w.Agents[PortalAgent] == nil {
-		return nil, invalid("agent", "There is no agent named %q.", PortalAgent)
+		return nil, invalid("There is no agent named %q.", PortalAgent)
 	}
 	return w.Agents[PortalAgent], nil
 }

@@ -38,13 +38,13 @@ func (r Reach) check() error {
 	}
 	switch {
 	case unfit(r.Servers):
-		return invalid("servers", "A key takes at most %d servers, each of 1 to %d bytes.", maxReachEntries, maxEntryLength)
+		return invalid("A key takes at most %d servers, each of 1 to %d bytes.", maxReachEntries, maxEntryLength)
 	case unfit(r.Tools):
-		return invalid("tools", "A key takes at most %d tools, each of 1 to %d bytes.", maxReachEntries, maxEntryLength)
+		return invalid("A key takes at most %d tools, each of 1 to %d bytes.", maxReachEntries, maxEntryLength)
 	case r.Ceiling != "" && !r.Ceiling.Valid():
-		return invalid("ceiling", "The ceiling must be read, write or delete.")
+		return invalid("The ceiling must be read, write or delete.")
 	case !slices.Contains(surfaces, r.Surface):
-		return invalid("surface", "The surface must be web, api, slack, telegram or sms.")
+		return invalid("The surface must be web, api, slack, telegram or sms.")
 	}
 	return nil
 }
@@ -58,13 +58,13 @@ func (r Reach) narrow(row *store.Key) error {
 	const widens = "A key can only be narrowed, and this would %s. Make a new key instead."
 	switch {
 	case gains(row.Servers, r.Servers):
-		return invalid("servers", widens, "add a server")
+		return invalid(widens, "add a server")
 	case gains(row.Tools, r.Tools):
-		return invalid("tools", widens, "add a tool")
+		return invalid(widens, "add a tool")
 	case r.Ceiling != "" && r.Ceiling.Exceeds(row.Ceiling):
-		return invalid("ceiling", widens, "raise its ceiling")
+		return invalid(widens, "raise its ceiling")
 	case r.Surface != "" && row.Surface != "" && string(r.Surface) != row.Surface:
-		return invalid("surface", widens, "change its surface")
+		return invalid(widens, "change its surface")
 	}
 	if len(r.Servers) > 0 {
 		row.Servers = r.Servers
@@ -80,7 +80,7 @@ func (r Reach) narrow(row *store.Key) error {
 func ServerFor(w *snapshot.Workspace, user *snapshot.User, name string) (*snapshot.Server, error) {
 	server := w.Servers[name]
 	if server == nil {
-		return nil, invalid("servers", "There is no server named %q.", journal.Name(name))
+		return nil, invalid("There is no server named %q.", journal.Name(name))
 	}
 	if !server.Policy.Admits(user.Policy) {
 		return nil, fault.New(fault.Forbidden, "server_not_open", "The server %s is not open to %s, who is in none of its groups.", name, user.Policy.Email)
@@ -105,7 +105,7 @@ func agentFor(w *snapshot.Workspace, by *identity.Person, user *snapshot.User, s
 	}
 	switch name := cmp.Or(asked, common); {
 	case by.Role.IsAdmin() && name == "":
-		return nil, invalid("agent", "Name the key's agent, or a server that names one.")
+		return nil, invalid("Name the key's agent, or a server that names one.")
 	case by.Role.IsAdmin():
 	case len(servers) == 0:
 		return nil, fault.New(fault.Forbidden, "admin_required", "Name the server that the key is for. Only an admin makes a key for every server.")
@@ -118,5 +118,5 @@ func agentFor(w *snapshot.Workspace, by *identity.Person, user *snapshot.User, s
 	if agent := w.Agents[cmp.Or(asked, common)]; agent != nil {
 		return agent, nil
 	}
-	return nil, invalid("agent", "There is no agent named %q.", journal.Name(cmp.Or(asked, common)))
+	return nil, invalid("There is no agent named %q.", journal.Name(cmp.Or(asked, common)))
 }

@@ -77,7 +77,7 @@ func (s *Service) CreateToken(ctx context.Context, by *identity.Person, req NewT
 
 func (t *NewToken) check() error {
 	if len(t.Scopes) == 0 || slices.ContainsFunc(t.Scopes, func(scope identity.Scope) bool { return !slices.Contains(allScopes, scope) }) {
-		return invalid("scopes", "Choose one or more of the scopes read, manage and decide.")
+		return invalid("Choose one or more of the scopes read, manage and decide.")
 	}
 	if err := CheckName("name", t.Name); err != nil {
 		return err
