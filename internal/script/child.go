@@ -21,6 +21,7 @@ type order struct {
 	Source    string         `json:"source,omitzero"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
 	Memory    int64          `json:"memory,omitzero"`
+	CheckOnly bool           `json:"check_only,omitzero"`
 
 	Reply   jsontext.Value `json:"reply,omitzero"`
 	Refusal string         `json:"refusal,omitzero"`
@@ -124,7 +125,7 @@ func (c *child) explain(ctx context.Context, limits Limits) *Failure {
 		return &Failure{"cancelled", "The script was stopped because its caller went away."}
 	case strings.Contains(crash, "stack exceeds"):
 		return stackFailure
-	case strings.Contains(crash, outOfMemory), strings.Contains(crash, "cannot allocate memory"):
+	case strings.Contains(crash, outOfMemory), strings.Contains(crash, "allocate"):
 		return &Failure{"memory_limit", fmt.Sprintf("The script used more than %d MiB of memory.", limits.Memory>>20)}
 	default:
 		return &Failure{"crashed", "The script's process ended without an answer."}

@@ -29,15 +29,6 @@ func compile(body string) (*goja.Program, error) {
 	return goja.CompileAST(tree, true)
 }
 
-// Check reports a script's first syntax error, without running it.
-func Check(body string) error {
-	if len(body) > MaxSource {
-		return fmt.Errorf("is over %d KiB", MaxSource>>10)
-	}
-	_, err := compile(body)
-	return err
-}
-
 // engine is the JavaScript runtime inside the child.
 type engine struct {
 	*goja.Runtime
@@ -72,6 +63,9 @@ func (e *engine) run(job *order) (end *report) {
 	program, err := compile(job.Source)
 	if err != nil {
 		return &report{Failure: &Failure{"syntax_error", cut(err.Error(), maxMessage)}}
+	}
+	if job.CheckOnly {
+		return &report{}
 	}
 	// Reading the result runs the script's getters and toJSON methods, so that too happens inside the runtime.
 	main, _ := goja.AssertFunction(e.ToValue(func(call goja.FunctionCall) goja.Value {

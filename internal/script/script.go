@@ -50,6 +50,8 @@ type Job struct {
 	// Door admits the script's calls. Without one, callTool throws.
 	Door   source.Door
 	Limits Limits
+
+	checkOnly bool
 }
 
 // Outcome is how a script ended. It may hold values, so it goes to the caller only.
@@ -129,6 +131,15 @@ func Run(ctx context.Context, job Job) (*Outcome, error) {
 	return &s.outcome, nil
 }
 
+// Check reports a script's first syntax error, without running it. Compiling can be as costly as running, so it too is done in a child.
+func Check(body string) error {
+	outcome, err := Run(context.Background(), Job{Source: body, checkOnly: true})
+	if err == nil && outcome.Error != nil {
+		return errors.New(outcome.Error.Message)
+	}
+	return err
+}
+
 // supervisor is the server's side of one script.
 type supervisor struct {
 	job       Job
@@ -145,7 +156,7 @@ func (s *supervisor) run(ctx context.Context) *Failure {
 	}
 	s.child.computeLeft = limits.Compute
 
-	next := &order{Source: s.job.Source, Arguments: s.job.Arguments, Memory: limits.Memory}
+	next := &order{Source: s.job.Source, Arguments: s.job.Arguments, Memory: limits.Memory, CheckOnly: s.job.checkOnly}
 	for {
 		r, err := s.child.exchange(next)
 		switch {

@@ -163,6 +163,12 @@ func TestSourceMapsAreNotRead(t *testing.T) {
 	require.Equal(t, "1", string(outcome.Result))
 }
 
+func TestCheckDoesNotRunTheScript(t *testing.T) {
+	t.Parallel()
+	require.NoError(t, script.Check(`throw 1`))
+	require.ErrorContains(t, script.Check("1\nreturn )"), "Line 2")
+}
+
 func BenchmarkEmptyScript(b *testing.B) {
 	for b.Loop() {
 		outcome, err := script.Run(b.Context(), script.Job{Source: "return 1"})

@@ -37,7 +37,7 @@ func (s *Spec) Kind() string {
 
 var errKind = errors.New("give exactly one of mcp, openapi, tools and builtin")
 
-// Validate reports the first thing wrong with the spec, without I/O. The error starts with the field and quotes no secret.
+// Validate reports the first thing wrong with the spec, and calls no upstream. The error starts with the field and quotes no secret.
 func (s *Spec) Validate() error {
 	var err error
 	switch s.Kind() {
