@@ -29,7 +29,7 @@ func (s *Service) earlierCall(ctx context.Context, a *admission) (*Call, error) 
 // mayRepeat spares most allowed calls the lookup: a call that policy allows outright can only have been held
 // under an earlier version of policy, and the snapshot knows which keys and tools have such calls.
 func (a *admission) mayRepeat() bool {
-	return a.mustStore() || a.decision.Verdict != policy.Allow || a.needsCredential() ||
+	return a.mustStore() || a.decision.Verdict != policy.Allow || a.decision.Timed || a.needsCredential() ||
 		a.caller.Workspace.MayRepeat(a.row.KeyID, a.row.ServedName)
 }
 

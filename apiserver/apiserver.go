@@ -1,0 +1,89 @@
+// Package apiserver puts every door and page on one Gin router. Each route stands behind the guard of package auth.
+package apiserver
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/apiserver/problem"
+	"github.com/holdpoint/holdpoint/apiserver/rest"
+	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/account"
+	"github.com/holdpoint/holdpoint/internal/catalog"
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/manage"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
+	"github.com/holdpoint/holdpoint/internal/store"
+)
+
+// Parts are the services that routes are built on.
+type Parts struct {
+	Version  string
+	Store    *store.Store
+	Policy   *snapshot.Cache
+	Journal  *journal.Writer
+	Catalog  *catalog.Catalog
+	Manage   *manage.Service
+	Accounts *account.Service
+	Guard    *auth.Guard
+	Gate     *gate.Service
+
+	// TemporalUI serves everything under /temporal. It may be nil.
+	TemporalUI http.Handler
+
+	// TrustedProxies are the networks whose X-Forwarded-For is believed.
+	TrustedProxies []string
+
+	// Stopping is closed when the server stops taking requests. Streams end with it.
+	Stopping <-chan struct{}
+}
+
+// Server is the router with its API.
+type Server struct {
+	*Parts
+	Router *gin.Engine
+	API    *auth.API
+}
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+// New returns a server with every route.
+func New(parts *Parts) (*Server, error) {
+	router := gin.New()
+	router.HandleMethodNotAllowed = true
+	if err := router.SetTrustedProxies(parts.TrustedProxies); err != nil {
+		return nil, fmt.Errorf("trusted proxies: %w", err)
+	}
+	router.Use(gin.CustomRecoveryWithWriter(nil, recovered))
+	router.NoRoute(func(c *gin.Context) { problem.Abort(c, fault.New(fault.NotFound, "not_found", "There is no such route.")) })
+	router.NoMethod(func(c *gin.Context) {
+		problem.Abort(c, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "This route does not take that method."))
+	})
+
+	s := &Server{Parts: parts, Router: router, API: rest.NewAPI(router, parts.Guard, parts.Version)}
+	rest.RegisterDoor(router, s.API, s.Gate)
+	rest.RegisterCalls(s.API, s.Gate)
+	rest.RegisterGates(s.API, s.Gate)
+	rest.RegisterJournal(s.API, s.Journal)
+	s.mountOperations()
+	s.mountMCP()
+	s.mountAccounts()
+	s.mountManagement()
+	s.mountSources()
+	s.mountPolicy()
+	s.mountPortal()
+	return s, nil
+}
+
+// recovered logs where a handler panicked, but not with what, which could be an argument.
+func recovered(c *gin.Context, _ any) {
+	slog.Error("a handler panicked", "route", c.FullPath(), "stack", string(debug.Stack()))
+	problem.Abort(c, errors.New("a handler panicked"))
+}

@@ -1,0 +1,47 @@
+package apiserver
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/apiserver/problem"
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/identity"
+	"github.com/holdpoint/holdpoint/internal/store"
+)
+
+const readyTimeout = 2 * time.Second
+
+var (
+	errNotReady    = fault.New(fault.Unavailable, "database_unavailable", "Holdpoint cannot reach its database.")
+	errNotOperator = fault.New(fault.Forbidden, "admin_required", "Temporal UI shows every workspace, so it is for admins of the default one.")
+)
+
+// mountOperations adds the health checks and Temporal UI. Readiness leaves Temporal out, because the doors work without it.
+func (s *Server) mountOperations() {
+	public := s.Guard.Require(auth.Public)
+	s.Router.GET("/healthz", public, func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	s.Router.GET("/readyz", public, func(c *gin.Context) {
+		ctx, cancel := context.WithTimeout(c.Request.Context(), readyTimeout)
+		defer cancel()
+		if s.Store.Ping(ctx) != nil {
+			problem.Abort(c, errNotReady)
+			return
+		}
+		c.String(http.StatusOK, "ok\n")
+	})
+	if s.TemporalUI == nil {
+		return
+	}
+	s.Router.Any("/temporal/*path", s.Guard.Page(auth.Admin(identity.Manage), problem.Abort), func(c *gin.Context) {
+		if auth.PersonOf(c).Workspace != store.DefaultWorkspace {
+			problem.Abort(c, c.Error(errNotOperator).Err)
+			return
+		}
+		s.TemporalUI.ServeHTTP(c.Writer, c.Request)
+	})
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"syscall"
+
+	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/internal/cli"
+	"github.com/holdpoint/holdpoint/internal/embedded/datadir"
+	"github.com/holdpoint/holdpoint/internal/embedded/temporalui"
+	"github.com/holdpoint/holdpoint/internal/secret"
+	"github.com/holdpoint/holdpoint/service"
+)
+
+type serveCmd struct {
+	Listen         string   `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to serve the doors, the API and the portal."`
+	TrustedProxies []string `placeholder:"CIDR" help:"The reverse proxies whose X-Forwarded-For is believed."`
+	Backend        backend  `embed:""`
+}
+
+func (c *serveCmd) Run(ctx context.Context, t *cli.Terminal) error {
+	return c.serve(ctx, func(ctx context.Context, s *service.Service) error {
+		link, err := s.Accounts.SetupLink(ctx)
+		if err != nil {
+			return err
+		}
+		t.Say("Holdpoint is ready at %s", s.Guard.URL(""))
+		if link != nil {
+			t.Say("Set up the owner with this one-time link: %s", s.Guard.URL(link.Path))
+		}
+		return nil
+	})
+}
+
+// serve runs a replica until ctx ends, and calls ready once it takes requests. An error from ready stops it.
+func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *service.Service) error) error {
+	if err := checkPublicURL(c.Backend.PublicURL); err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		if running, err := datadir.Find(c.Backend.DataDir); err == nil {
+			return fmt.Errorf("data directory %s is already in use by the Holdpoint at %s", c.Backend.DataDir, running.URL)
+		}
+		return fmt.Errorf("%s is already in use; stop what listens there, or choose another address with --listen", c.Listen)
+	}
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	return c.Backend.start(ctx, func(dir *datadir.Dir, options service.Options) error {
+		ui, err := temporalui.New(temporalui.Options{
+			Address: options.Temporal.HostPort, Namespace: options.Temporal.Namespace, TLS: options.Temporal.ConnectionOptions.TLS,
+		})
+		if err != nil {
+			return err
+		}
+		defer ui.Close()
+		local := localURL(listener)
+		options.PublicURL, options.TrustedProxies = cmp.Or(options.PublicURL, local), c.TrustedProxies
+		options.TemporalUI, options.AdminToken = ui, secret.NewToken(auth.AdminTokenPrefix)
+		replica, err := service.New(ctx, options)
+		if err != nil {
+			return err
+		}
+		published := dir.Publish(datadir.Server{URL: local, Token: options.AdminToken})
+
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		stopped := make(chan error, 1)
+		go func() { stopped <- replica.Run(ctx, listener) }()
+		if err = published; err == nil {
+			err = ready(ctx, replica)
+		}
+		if err != nil {
+			stop()
+		}
+		return errors.Join(err, <-stopped)
+	})
+}
+
+func checkPublicURL(address string) error {
+	u, err := url.Parse(address)
+	if address == "" || err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && (u.Path == "" || u.Path == "/") {
+		return nil
+	}
+	return errors.New("--public-url must be a scheme and a host without a path, such as https://holdpoint.example.com")
+}
+
+// localURL returns where this machine reaches the listener.
+func localURL(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr)
+	host := address.IP.String()
+	if address.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
+}

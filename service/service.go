@@ -1,0 +1,115 @@
+// Package service assembles one running replica of Holdpoint on a PostgreSQL and a Temporal that it is given.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"go.temporal.io/sdk/client"
+
+	"github.com/holdpoint/holdpoint/apiserver"
+	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/account"
+	"github.com/holdpoint/holdpoint/internal/catalog"
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/manage"
+	"github.com/holdpoint/holdpoint/internal/secret"
+	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/worker"
+)
+
+// Options says what a replica runs on.
+type Options struct {
+	Version       string
+	DatabaseURL   string
+	EncryptionKey []byte
+
+	// Temporal needs its HostPort and Namespace.
+	Temporal  client.Options
+	TaskQueue string
+
+	// Retention has the replica create the schedule that trims old records.
+	Retention bool
+
+	// PublicURL is where people reach the portal, without a trailing slash.
+	PublicURL      string
+	TrustedProxies []string
+
+	// AdminToken is the data directory's token.
+	AdminToken string
+
+	// SpoolDir keeps journal events while PostgreSQL cannot.
+	SpoolDir string
+
+	// TemporalUI may be nil.
+	TemporalUI http.Handler
+	Timing     gate.Timing
+
+	Features
+}
+
+// Service is one replica.
+type Service struct {
+	*apiserver.Server
+	Temporal client.Client
+	Worker   *worker.Worker
+
+	// loops run beside the worker until the replica stops.
+	loops    []func(context.Context)
+	stopping chan struct{}
+}
+
+// New connects, migrates and loads policy. Call Run next, which also releases what New took.
+func New(ctx context.Context, o Options) (_ *Service, err error) {
+	box, err := secret.NewBox(o.EncryptionKey)
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, o.DatabaseURL, box)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			db.Close()
+		}
+	}()
+
+	s := &Service{stopping: make(chan struct{})}
+	o.Temporal.Logger = temporalLog{slog.Default()}
+	if s.Temporal, err = client.NewLazyClient(o.Temporal); err != nil {
+		return nil, fmt.Errorf("set up the Temporal client: %w", err)
+	}
+	p := &apiserver.Parts{
+		Version: o.Version, Store: db, Journal: journal.NewWriter(db, o.SpoolDir), Catalog: catalog.New(db),
+		TemporalUI: o.TemporalUI, TrustedProxies: o.TrustedProxies, Stopping: s.stopping,
+	}
+	p.Policy = p.Catalog.Snapshots()
+	if err := p.Policy.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	p.Manage = manage.New(db, p.Policy, o.senders())
+	p.Accounts = account.New(db, p.Policy, p.Journal)
+	p.Guard = auth.New(p.Accounts, auth.Options{PublicURL: o.PublicURL, AdminToken: o.AdminToken})
+	p.Gate = gate.New(gate.Options{
+		Store: db, Policy: p.Policy, Journal: p.Journal, Credentials: credentials(p), PublicURL: o.PublicURL, Timing: o.Timing,
+	})
+	s.Worker = worker.New(worker.Options{
+		Client: s.Temporal, Namespace: o.Temporal.Namespace, TaskQueue: o.TaskQueue, Retention: o.Retention, Store: db, Gate: p.Gate,
+	})
+	s.loops = append(s.loops, p.Catalog.Run, p.Accounts.Run)
+	if s.Server, err = apiserver.New(p); err != nil {
+		return nil, err
+	}
+	return s, errors.Join(s.addSignIn(&o), s.addNotifications(&o))
+}
+
+// Features are the settings of optional parts. They are also the flags of holdpoint serve.
+type Features struct {
+	Notifications Notifications `embed:""`
+	SignIn        SignIn        `embed:""`
+}

@@ -1,0 +1,117 @@
+// Package worker runs Holdpoint's workflows and activities, and relays the outbox to Temporal.
+// It waits out a Temporal that is down: the doors never depend on it.
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/holdpoint/holdpoint/activities"
+	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/workflows"
+)
+
+const (
+	connectAgainAfter = time.Second
+	requestTimeout    = 10 * time.Second
+
+	// stopTimeout is how long activities may finish when the worker stops. A claimed call goes on regardless.
+	stopTimeout = 5 * time.Second
+)
+
+// Options is what a Worker is made of.
+type Options struct {
+	Client    client.Client
+	Namespace string
+	TaskQueue string
+	Store     *store.Store
+	Gate      *gate.Service
+
+	// Retention has the worker create the schedule that trims old records.
+	Retention bool
+
+	// Register adds further workflows and activities.
+	Register []func(sdk.Registry)
+}
+
+// Worker is one replica's worker and relay.
+type Worker struct {
+	Options
+
+	// searchable says that the namespace has Holdpoint's search attributes.
+	searchable atomic.Bool
+	started    chan struct{}
+}
+
+// New returns a worker that does nothing until Run.
+func New(o Options) *Worker { return &Worker{Options: o, started: make(chan struct{})} }
+
+// Started is closed once the worker has reached Temporal.
+func (w *Worker) Started() <-chan struct{} { return w.started }
+
+// Run works until ctx ends.
+func (w *Worker) Run(ctx context.Context) {
+	var running sdk.Worker
+	repeat(ctx, connectAgainAfter, "Temporal cannot be reached; held calls wait in PostgreSQL", func() (done bool, err error) {
+		running, err = w.start(ctx)
+		return err == nil, err
+	})
+	if running == nil {
+		return
+	}
+	defer running.Stop()
+	close(w.started)
+
+	var loops sync.WaitGroup
+	loops.Go(func() { w.relay(ctx) })
+	loops.Go(func() { w.revive(ctx) })
+	if w.Retention {
+		loops.Go(func() { w.scheduleRetention(ctx) })
+	}
+	loops.Wait()
+}
+
+func (w *Worker) start(ctx context.Context) (sdk.Worker, error) {
+	if err := w.prepareNamespace(ctx); err != nil {
+		return nil, err
+	}
+	running := sdk.New(w.Client, w.TaskQueue, sdk.Options{WorkerStopTimeout: stopTimeout})
+	running.RegisterWorkflowWithOptions(workflows.Gate, workflow.RegisterOptions{Name: workflows.GateType})
+	running.RegisterWorkflow(workflows.Retention)
+	running.RegisterActivity(&activities.Gates{Service: w.Gate})
+	for _, register := range w.Register {
+		register(running)
+	}
+	if err := running.Start(); err != nil {
+		return nil, err
+	}
+	return running, nil
+}
+
+// repeat runs step at once and then after each pause, until it is done or ctx ends.
+// Of a run of failures it logs the first.
+func repeat(ctx context.Context, pause time.Duration, complaint string, step func() (done bool, err error)) {
+	for failing := false; ; {
+		done, err := step()
+		if done || ctx.Err() != nil {
+			return
+		}
+		if err != nil && !failing {
+			slog.Warn(complaint, "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
