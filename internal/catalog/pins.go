@@ -114,7 +114,7 @@ func (a author) journal(ctx context.Context, q *store.Queries, sourceName string
 		}
 		records = append(records, q.Record(event, nil))
 	}
-	return q.AppendRecords(ctx, records)
+	return q.Append(ctx, records...)
 }
 
 func byName(tools []source.Tool) map[string]*source.Tool {

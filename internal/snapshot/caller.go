@@ -26,7 +26,7 @@ func (c *Caller) Call(server *Server, tool *Served, door policy.Door, threadID s
 		Server: server.Policy, Source: tool.Source.Policy, Tool: tool.Policy(),
 		Door: door, ThreadID: threadID, Now: time.Now(),
 	}
-	call.Standing = c.standing(call)
+	call.Standing = c.Standing(call)
 	return call
 }
 
@@ -77,7 +77,8 @@ func (c *Caller) HasAnswered() bool {
 	return c.Workspace.answered[store.UserAgent{UserID: c.User.ID, AgentID: c.Agent.ID}]
 }
 
-func (c *Caller) standing(call *policy.Call) policy.Standing {
+// Standing returns the earlier answers of the caller's user that could cover the call.
+func (c *Caller) Standing(call *policy.Call) policy.Standing {
 	if !c.HasAnswered() {
 		return policy.Standing{}
 	}
