@@ -166,7 +166,7 @@ func TestSourceMapsAreNotRead(t *testing.T) {
 func TestCheckDoesNotRunTheScript(t *testing.T) {
 	t.Parallel()
 	require.NoError(t, script.Check(`throw 1`))
-	require.ErrorContains(t, script.Check("1\nreturn )"), "Line 2")
+	require.ErrorContains(t, script.Check("1\nreturn )"), "script:2:8")
 }
 
 func BenchmarkEmptyScript(b *testing.B) {
