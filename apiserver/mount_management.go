@@ -1,3 +1,5 @@
 package apiserver
 
-func (s *Server) mountManagement() {}
+import "github.com/holdpoint/holdpoint/apiserver/rest"
+
+func (s *Server) mountManagement() { rest.RegisterManagement(s.API, s.Manage) }
