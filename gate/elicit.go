@@ -12,7 +12,8 @@ import (
 )
 
 // askRequester opens a form gate for a tool that asked for input in the middle of a call, and goes on with
-// the call in the background. The call stays in flight, so it does not survive a restart: it becomes unknown.
+// the call in the background. The call stays in flight, so it does not survive a restart:
+// an orderly stop declines the form, and a crash leaves the call unknown.
 func (s *Service) askRequester(a *admission, input *source.InputNeeded) *Call {
 	asking := *a
 	// The tool's question may quote values, so it goes on the encrypted card and not into the journal.
@@ -62,20 +63,22 @@ func (s *Service) openForm(ctx context.Context, c *change, a *admission, gate *s
 	return s.openGate(ctx, c, a, gate, s.timing.Lease)
 }
 
-// awaitForm returns the values that the form was answered with, or nil.
+// awaitForm returns the values that the form was answered with. It returns nil, which declines the form,
+// if the gate ends without them or this replica stops.
 func (s *Service) awaitForm(gate *store.Gate) jsontext.Value {
 	answered := func(row *store.Call) bool { return row.Status != store.CallPending }
-	for s.background.Err() == nil {
-		_, err := s.await(s.background, gate.CallID, answered)
+	ctx := s.watchers.released
+	for ctx.Err() == nil {
+		_, err := s.await(ctx, gate.CallID, answered)
 		var ended *store.Gate
 		if err == nil {
-			ended, err = s.store.Gate(s.background, gate.ID)
+			ended, err = s.store.Gate(ctx, gate.ID)
 		}
 		if err == nil {
 			c, _ := decode[card](ended.Card)
 			return c.Values
 		}
-		pause(s.background, storeAgainAfter)
+		pause(ctx, storeAgainAfter)
 	}
 	return nil
 }
