@@ -35,7 +35,7 @@ type Error struct {
 // Detail places one of several problems in the input.
 type Detail struct {
 	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
+	Line    int    `json:"line,omitzero"`
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
 }

@@ -70,6 +70,7 @@ type JournalFilter struct {
 	Tool       string    `query:"tool"`
 	CallID     string    `query:"call_id"`
 	ApprovalID string    `query:"approval_id"`
+	Gates      bool      `query:"gates" doc:"Only events about held calls."`
 	Since      time.Time `query:"since"`
 	Until      time.Time `query:"until"`
 }
@@ -89,6 +90,9 @@ func (q *Queries) Records(ctx context.Context, workspace string, f JournalFilter
 	w.given("call_id = ?", f.CallID)
 	w.given("approval_id = ?", f.ApprovalID)
 	w.given("id < ?", before)
+	if f.Gates {
+		w.add("approval_id <> ''")
+	}
 	if !f.Since.IsZero() {
 		w.add("id >= ?", id.Floor(eventPrefix, f.Since))
 	}
