@@ -23,7 +23,7 @@ func (p *pages) createKey(v *visit) error {
 	return v.showKey(p.accounts.CreateKey(v.ctx, v.person, account.NewKey{
 		Name: strings.TrimSpace(v.form.Get("name")), User: v.form.Get("user"), Agent: v.form.Get("agent"), ExpiresAt: expires,
 		Reach: account.Reach{
-			Servers: entries(v.form.Get("server"), "\n"), Tools: entries(v.form.Get("tools"), "\n"),
+			Servers: lines(v.form.Get("server")), Tools: lines(v.form.Get("tools")),
 			Ceiling: policy.Behaviour(v.form.Get("ceiling")), Surface: policy.Surface(v.form.Get("surface")),
 		},
 	}))

@@ -164,9 +164,9 @@ func (v *visit) expiry() (*time.Time, error) {
 	return new(time.Now().AddDate(0, 0, int(days))), nil
 }
 
-// entries splits text at a separator, and drops blanks.
-func entries(text, separator string) (all []string) {
-	for entry := range strings.SplitSeq(text, separator) {
+// lines returns the lines of text that are not blank.
+func lines(text string) (all []string) {
+	for entry := range strings.Lines(text) {
 		if entry = strings.TrimSpace(entry); entry != "" {
 			all = append(all, entry)
 		}

@@ -30,7 +30,7 @@ func (p *pages) users(v *visit) (string, templ.Component, error) {
 
 func (p *pages) invite(v *visit) error {
 	link, err := p.accounts.Invite(v.ctx, v.person, &config.User{
-		Email: strings.TrimSpace(v.form.Get("email")), Role: policy.Role(v.form.Get("role")), Groups: entries(v.form.Get("groups"), ","),
+		Email: strings.TrimSpace(v.form.Get("email")), Role: policy.Role(v.form.Get("role")), Groups: lines(v.form.Get("groups")),
 	})
 	return p.showLink(v, link, err)
 }
@@ -58,7 +58,11 @@ func (p *pages) user(v *visit) (string, templ.Component, error) {
 		return "", nil, err
 	}
 	methods, err := p.accounts.SignInMethods(v.ctx, user.ID)
-	return user.Doc.Email, userPage(v, user, methods[user.ID]), err
+	if err != nil {
+		return "", nil, err
+	}
+	warnings, err := p.manage.Warnings(v.ctx, v.person, user.Doc.Ref())
+	return user.Doc.Email, userPage(v, user, methods[user.ID], warnings), err
 }
 
 func (p *pages) saveUser(v *visit) error {
@@ -73,7 +77,7 @@ func (p *pages) saveUser(v *visit) error {
 	// A form without a revision reads as 0, which no stored user has.
 	revision, _ := strconv.ParseUint(v.form.Get("revision"), 10, 31)
 	_, err = manage.Edit(v.ctx, p.manage, v.person, user.Doc.Ref(), int32(revision), func(doc *config.User) error {
-		doc.Name, doc.Role, doc.Groups = strings.TrimSpace(v.form.Get("name")), policy.Role(v.form.Get("role")), entries(v.form.Get("groups"), ",")
+		doc.Name, doc.Role, doc.Groups = strings.TrimSpace(v.form.Get("name")), policy.Role(v.form.Get("role")), lines(v.form.Get("groups"))
 		doc.Ceiling, doc.DisabledTools = policy.Behaviour(v.form.Get("ceiling")), disabled
 		return nil
 	})
@@ -86,7 +90,7 @@ func (p *pages) saveUser(v *visit) error {
 
 // ParseTools reads a list of tools, each a source and a tool on one line with a space between.
 func ParseTools(text string) (tools []policy.ToolRef, err error) {
-	for _, line := range entries(text, "\n") {
+	for _, line := range lines(text) {
 		source, tool, both := strings.Cut(line, " ")
 		if !both {
 			return nil, fault.New(fault.Invalid, "invalid", "Write each tool as its source, a space and its name, such as: files move_file")
@@ -98,11 +102,11 @@ func ParseTools(text string) (tools []policy.ToolRef, err error) {
 
 // FormatTools writes what ParseTools reads.
 func FormatTools(tools []policy.ToolRef) string {
-	lines := make([]string, len(tools))
+	written := make([]string, len(tools))
 	for i, tool := range tools {
-		lines[i] = tool.Source + " " + tool.Tool
+		written[i] = tool.Source + " " + tool.Tool
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(written, "\n")
 }
 
 func (p *pages) createLink(v *visit) error {
