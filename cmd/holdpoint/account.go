@@ -1,3 +1,5 @@
 package main
 
-type accountCommands struct{}
+import "github.com/holdpoint/holdpoint/internal/cli/accounts"
+
+type accountCommands = accounts.Commands

@@ -41,15 +41,15 @@ var (
 
 // Config names the provider. Its tags make it flags of the serve command. It is off when Issuer is empty.
 type Config struct {
-	Issuer       string            `env:"ISSUER" placeholder:"URL" help:"The OpenID Connect provider that people may sign in with."`
-	ClientID     string            `env:"CLIENT_ID" placeholder:"ID" help:"Holdpoint's client id at the provider."`
-	ClientSecret string            `env:"CLIENT_SECRET" placeholder:"SECRET" help:"Its client secret. Prefer the variable."`
-	Label        string            `env:"LABEL" placeholder:"NAME" help:"The provider's name on the sign-in page."`
-	Scopes       []string          `env:"SCOPES" placeholder:"SCOPE" help:"Scopes to ask for beside openid, email and profile, such as groups."`
-	GroupsClaim  string            `env:"GROUPS_CLAIM" placeholder:"NAME" help:"The claim that lists a person's groups (default groups)."`
-	Groups       map[string]string `env:"GROUPS" placeholder:"THEIRS=OURS;..." help:"Maps the provider's groups to Holdpoint's. Their members may join uninvited."`
-	AdminGroup   string            `env:"ADMIN_GROUP" placeholder:"NAME" help:"The provider's group whose members, and only they, are admins."`
-	Workspace    string            `env:"WORKSPACE" placeholder:"NAME" help:"The workspace that the groups apply to (default default)."`
+	Issuer       string            `placeholder:"URL" help:"The OpenID Connect provider that people may sign in with."`
+	ClientID     string            `placeholder:"ID" help:"Holdpoint's client id at the provider."`
+	ClientSecret string            `placeholder:"SECRET" help:"Its client secret. Prefer the variable."`
+	Label        string            `placeholder:"NAME" help:"The provider's name on the sign-in page."`
+	Scopes       []string          `placeholder:"SCOPE" help:"Scopes to ask for beside openid, email and profile, such as groups."`
+	GroupsClaim  string            `placeholder:"NAME" help:"The claim that lists a person's groups (default groups)."`
+	Groups       map[string]string `placeholder:"THEIRS=OURS;..." help:"Maps the provider's groups to Holdpoint's. Their members may join uninvited."`
+	AdminGroup   string            `placeholder:"NAME" help:"The provider's group whose members, and only they, are admins."`
+	Workspace    string            `placeholder:"NAME" help:"The workspace that the groups apply to (default default)."`
 }
 
 // Provider is safe for concurrent use. It is first contacted when somebody signs in, so its outage cannot stop a start.

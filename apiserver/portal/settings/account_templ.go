@@ -370,7 +370,7 @@ func accountPage(v *visit, user *config.User, hasPassword bool) templ.Component 
 	})
 }
 
-func workspacesPage(v *visit, all []*manage.Workspace) templ.Component {
+func workspacesPage(v *visit, all []*manage.Tenant) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
