@@ -57,7 +57,7 @@ type OneTimeLink struct {
 
 // UserPath is the path of one user.
 type UserPath struct {
-	Email string `path:"name" doc:"The user's email address."`
+	Email string `path:"email"`
 }
 
 func me(p *identity.Person) (*Reply[Me], error) {
@@ -95,7 +95,7 @@ func RegisterSessions(api *auth.API) {
 			return nil, err
 		})
 	admin := auth.Admin(identity.Manage)
-	auth.Register(api, admin, operation("setPassword", http.MethodPut, "/v1/users/{name}/password", tag, "Set a user's password, as the data directory"),
+	auth.Register(api, admin, operation("setPassword", http.MethodPut, "/v1/users/{email}/password", tag, "Set a user's password, as the data directory"),
 		func(ctx context.Context, in *struct {
 			UserPath
 			Body NewPassword
@@ -113,11 +113,11 @@ func RegisterSessions(api *auth.API) {
 		func(ctx context.Context, in *struct{ Body Invitation }) (*Reply[OneTimeLink], error) {
 			return shown(accounts.Invite(ctx, auth.PersonOf(ctx), &config.User{Email: in.Body.Email, Role: in.Body.Role, Groups: in.Body.Groups}))
 		})
-	auth.Register(api, admin, operation("createLink", http.MethodPost, "/v1/users/{name}/link", tag, "Make an invitation or reset link; not with a personal token"),
+	auth.Register(api, admin, operation("createLink", http.MethodPost, "/v1/users/{email}/link", tag, "Make an invitation or reset link; not with a personal token"),
 		func(ctx context.Context, in *UserPath) (*Reply[OneTimeLink], error) {
 			return shown(accounts.CreateLink(ctx, auth.PersonOf(ctx), in.Email))
 		})
-	auth.Register(api, admin, operation("withdrawLink", http.MethodDelete, "/v1/users/{name}/link", tag, "Withdraw a user's open link"),
+	auth.Register(api, admin, operation("withdrawLink", http.MethodDelete, "/v1/users/{email}/link", tag, "Withdraw a user's open link"),
 		func(ctx context.Context, in *UserPath) (*struct{}, error) {
 			return nil, accounts.WithdrawLink(ctx, auth.PersonOf(ctx), in.Email)
 		})
