@@ -1,3 +1,7 @@
 package main
 
-type policyCommands struct{}
+import "github.com/holdpoint/holdpoint/internal/cli/policycmd"
+
+type policyCommands struct {
+	Policy policycmd.Policy `cmd:"" help:"Test, explain and replay policy, without calling a tool."`
+}
