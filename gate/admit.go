@@ -203,11 +203,16 @@ func (s *Service) deny(ctx context.Context, a *admission) (*Call, error) {
 	if err != nil {
 		_ = s.journal.Spool(record)
 	}
+	return s.presentDecided(a), nil
+}
+
+// presentDecided returns a call that was just held or denied, with the words that only its caller may read.
+func (s *Service) presentDecided(a *admission) *Call {
 	call := s.present(&a.row)
 	if a.decision.Detail != "" {
 		call.Message += " " + a.decision.Detail
 	}
-	return call, nil
+	return call
 }
 
 // unrecorded denies a call that needed the database when the database failed it. Faults and a change of policy

@@ -53,7 +53,7 @@ func (s *Service) hold(ctx context.Context, a *admission) (*Call, error) {
 	case a.decision.Verdict == policy.Deny:
 		return s.deny(ctx, a)
 	}
-	return s.present(&a.row), nil
+	return s.presentDecided(a), nil
 }
 
 // checkPressure turns the hold into a denial when the key would flood the people who decide.
