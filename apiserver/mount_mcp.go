@@ -1,3 +1,5 @@
 package apiserver
 
-func (s *Server) mountMCP() {}
+import "github.com/holdpoint/holdpoint/apiserver/mcp"
+
+func (s *Server) mountMCP() { mcp.Register(s.Router, s.Guard, s.Gate, s.Policy, s.Stopping) }

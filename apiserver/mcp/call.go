@@ -21,7 +21,7 @@ import (
 // heartbeat is how often a request that waits tells its client so.
 const heartbeat = 10 * time.Second
 
-func (d *Door) callTool(r *request) (jsontext.Value, error) {
+func (d *door) callTool(r *request) (jsontext.Value, error) {
 	// Before the sessionless generation, a dropped connection is not a cancellation.
 	ctx := r.http.Request.Context()
 	if !r.sessionless() {
@@ -105,7 +105,7 @@ func (r *request) notifier(level string) func(string, jsontext.Value) {
 }
 
 // await returns the call once it has ended, or as it stands after wait. Giving up withdraws nothing.
-func (d *Door) await(ctx context.Context, r *request, call *gate.Call, wait time.Duration) *gate.Call {
+func (d *door) await(ctx context.Context, r *request, call *gate.Call, wait time.Duration) *gate.Call {
 	// A final status that goes to a closed connection would count as delivered.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -136,7 +136,7 @@ func (d *Door) await(ctx context.Context, r *request, call *gate.Call, wait time
 	return call
 }
 
-func (d *Door) approvalStatus(ctx context.Context, r *request, arguments jsontext.Value) (jsontext.Value, error) {
+func (d *door) approvalStatus(ctx context.Context, r *request, arguments jsontext.Value) (jsontext.Value, error) {
 	var in struct {
 		ApprovalID  string  `json:"approval_id"`
 		WaitSeconds float64 `json:"wait_seconds"`
@@ -154,7 +154,7 @@ func (d *Door) approvalStatus(ctx context.Context, r *request, arguments jsontex
 	return statusResult(d.await(ctx, r, call, wait)), nil
 }
 
-func (d *Door) runScript(ctx context.Context, r *request, req *gate.Request) (jsontext.Value, error) {
+func (d *door) runScript(ctx context.Context, r *request, req *gate.Request) (jsontext.Value, error) {
 	if req.IdempotencyKey != "" {
 		return mcpwire.TextResult("A script takes no idempotency key, because its run is not stored. It was not run.", true), nil
 	}

@@ -23,8 +23,8 @@ import (
 
 var errOrigin = fault.New(fault.Forbidden, "cross_site", "The MCP door takes no request from a page on another site.")
 
-// Door serves every server's MCP endpoint.
-type Door struct {
+// door serves every server's MCP endpoint.
+type door struct {
 	gate   *gate.Service
 	policy *snapshot.Cache
 	guard  *auth.Guard
@@ -33,28 +33,28 @@ type Door struct {
 	listings listings
 	watches  watches
 
-	open  context.Context //nolint:containedctx // It is the lifetime of the door's streams.
-	close context.CancelFunc
+	open context.Context //nolint:containedctx // It is the lifetime of the door's streams.
 }
 
-// Register adds the door to a router.
-func Register(router gin.IRoutes, guard *auth.Guard, service *gate.Service, policy *snapshot.Cache) *Door {
-	d := &Door{gate: service, policy: policy, guard: guard}
+// Register adds the door to a router. The streams on which clients listen end when stopping is closed.
+func Register(router gin.IRoutes, guard *auth.Guard, service *gate.Service, policy *snapshot.Cache, stopping <-chan struct{}) {
+	d := &door{gate: service, policy: policy, guard: guard}
 	d.watches.streams, d.watches.stops = map[sessionKey]chan string{}, map[sessionKey]map[string]context.CancelFunc{}
-	d.open, d.close = context.WithCancel(context.Background())
+	var stop context.CancelFunc
+	d.open, stop = context.WithCancel(context.Background())
+	go func() {
+		<-stopping
+		stop()
+	}()
 
 	admit := guard.Require(auth.MCP)
 	router.POST("/mcp/:server", d.checkOrigin, admit, d.post)
 	router.GET("/mcp/:server", d.checkOrigin, admit, d.get)
 	router.DELETE("/mcp/:server", d.checkOrigin, admit, d.endSession)
-	return d
 }
 
-// Close ends the streams on which clients listen, which would otherwise hold up a shutdown.
-func (d *Door) Close() { d.close() }
-
 // checkOrigin does not trust Host, which DNS rebinding makes match and a proxy may rewrite.
-func (d *Door) checkOrigin(c *gin.Context) {
+func (d *door) checkOrigin(c *gin.Context) {
 	origin := c.GetHeader("Origin")
 	if origin == "" || strings.HasPrefix(d.guard.URL("/"), origin+"/") {
 		return
@@ -67,7 +67,7 @@ func (d *Door) checkOrigin(c *gin.Context) {
 	problem.Abort(c, errOrigin)
 }
 
-func (d *Door) endSession(c *gin.Context) {
+func (d *door) endSession(c *gin.Context) {
 	d.sessions.end(sessionOf(c, auth.CallerOf(c)))
 	c.Status(http.StatusNoContent)
 }

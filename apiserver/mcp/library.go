@@ -57,7 +57,7 @@ type shelf struct {
 }
 
 // gather reads a whole list from every source at once. A source that fails gives what it has given.
-func (d *Door) gather(r *request, method string) []shelf {
+func (d *door) gather(r *request, method string) []shelf {
 	ctx, cancel := context.WithTimeout(r.http.Request.Context(), listTimeout)
 	defer cancel()
 
@@ -71,7 +71,7 @@ func (d *Door) gather(r *request, method string) []shelf {
 	return shelves
 }
 
-func (d *Door) readList(ctx context.Context, r *request, src *snapshot.Source, method string) (entries []mcpwire.Object) {
+func (d *door) readList(ctx context.Context, r *request, src *snapshot.Source, method string) (entries []mcpwire.Object) {
 	params, seen := mcpwire.Object{}, map[string]bool{}
 	for size := 0; size < maxListed; {
 		var (
@@ -95,7 +95,7 @@ func (d *Door) readList(ctx context.Context, r *request, src *snapshot.Source, m
 
 // listLibrary joins the sources' lists into one page. Prompts are prefixed as tools are. Resources keep their
 // URIs, because tools' results link to them.
-func (d *Door) listLibrary(r *request) (jsontext.Value, error) {
+func (d *door) listLibrary(r *request) (jsontext.Value, error) {
 	if r.Params.Cursor != "" {
 		return nil, errCursor
 	}
@@ -113,7 +113,7 @@ func (d *Door) listLibrary(r *request) (jsontext.Value, error) {
 }
 
 // fetch passes a request about one resource or prompt to the source that has it.
-func (d *Door) fetch(r *request) (jsontext.Value, error) {
+func (d *door) fetch(r *request) (jsontext.Value, error) {
 	var envelope struct {
 		Params mcpwire.Object `json:"params"`
 	}
@@ -186,7 +186,7 @@ func (r *request) routePrompt(subject mcpwire.Object) (*snapshot.Source, error) 
 
 // routeResource picks one source for a URI, and shows the URI to no other: the source that lists it, or else the one
 // whose listed URIs or templates begin most like it, with at least its scheme.
-func (d *Door) routeResource(r *request, uri string) (*snapshot.Source, error) {
+func (d *door) routeResource(r *request, uri string) (*snapshot.Source, error) {
 	serving := slices.DeleteFunc(slices.Clone(r.server.Sources), func(src *snapshot.Source) bool { return !r.serves(src, r.Method) })
 	if len(serving) == 1 {
 		return serving[0], nil

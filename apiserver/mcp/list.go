@@ -62,7 +62,7 @@ type offered struct {
 }
 
 // tools yields, in order of name, the tools after a name that the caller may call.
-func (d *Door) tools(caller *snapshot.Caller, server *snapshot.Server, after string) iter.Seq[offered] {
+func (d *door) tools(caller *snapshot.Caller, server *snapshot.Server, after string) iter.Seq[offered] {
 	return func(yield func(offered) bool) {
 		first, found := slices.BinarySearchFunc(server.Tools, after, func(t *snapshot.Served, name string) int { return strings.Compare(t.Name, name) })
 		if found {
@@ -82,7 +82,7 @@ func (d *Door) tools(caller *snapshot.Caller, server *snapshot.Server, after str
 }
 
 // listTools pages by name, so a change between two pages neither repeats nor skips a tool that stays.
-func (d *Door) listTools(r *request) (jsontext.Value, error) {
+func (d *door) listTools(r *request) (jsontext.Value, error) {
 	decoded, err := base64.RawURLEncoding.DecodeString(r.Params.Cursor)
 	after, ours := strings.CutPrefix(string(decoded), "after ")
 	if err != nil || (r.Params.Cursor != "" && !ours) {
@@ -122,7 +122,7 @@ func (o offered) appendTo(list []byte, asTask bool) []byte {
 }
 
 // fingerprint changes when the caller's list of tools does.
-func (d *Door) fingerprint(caller *snapshot.Caller, server *snapshot.Server) uint64 {
+func (d *door) fingerprint(caller *snapshot.Caller, server *snapshot.Server) uint64 {
 	type entry struct {
 		name       string
 		listing    uint64

@@ -34,7 +34,7 @@ type stream struct {
 }
 
 // get serves the stream on which a client with a session hears of changes.
-func (d *Door) get(c *gin.Context) {
+func (d *door) get(c *gin.Context) {
 	switch {
 	case auth.CallerOf(c).Server(c.Param("server")) == nil:
 		problem.Abort(c, errNoServer)
@@ -50,7 +50,7 @@ func (d *Door) get(c *gin.Context) {
 }
 
 // subscribe is get for the sessionless generation.
-func (d *Door) subscribe(r *request) (jsontext.Value, error) {
+func (d *door) subscribe(r *request) (jsontext.Value, error) {
 	wanted := r.Params.Notifications
 	if wanted == nil || !acceptsStream(r.http) {
 		return nil, refusal(mcpwire.CodeInvalidParams, "Listening takes notifications in the params, and text/event-stream in Accept.")
@@ -77,7 +77,7 @@ func (d *Door) subscribe(r *request) (jsontext.Value, error) {
 }
 
 // announce tells of changes until the caller or its access goes.
-func (d *Door) announce(c *gin.Context, s *stream) {
+func (d *door) announce(c *gin.Context, s *stream) {
 	quiet := time.NewTicker(quietLimit)
 	defer quiet.Stop()
 

@@ -17,7 +17,7 @@ const instructions = "These tools are behind Holdpoint, an approval gateway. A c
 var empty = jsontext.Value("{}")
 
 // answer returns the response to a request.
-func (d *Door) answer(r *request) *mcpwire.Message {
+func (d *door) answer(r *request) *mcpwire.Message {
 	result, err := d.dispatch(r)
 	if err == nil && r.sessionless() {
 		result = typed(result)
@@ -25,7 +25,7 @@ func (d *Door) answer(r *request) *mcpwire.Message {
 	return response(r.ID, result, err)
 }
 
-func (d *Door) dispatch(r *request) (jsontext.Value, error) {
+func (d *door) dispatch(r *request) (jsontext.Value, error) {
 	switch r.Method {
 	case "tools/call":
 		return d.callTool(r)
@@ -70,7 +70,7 @@ func (d *Door) dispatch(r *request) (jsontext.Value, error) {
 }
 
 // hear takes a message that wants no answer.
-func (d *Door) hear(r *request) {
+func (d *door) hear(r *request) {
 	if r.Method == "notifications/cancelled" {
 		d.sessions.cancel(r.session, r.Params.RequestID)
 	}

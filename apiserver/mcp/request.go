@@ -79,7 +79,7 @@ func refusal(code int64, format string, args ...any) *source.RPCError {
 	return &source.RPCError{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-func (d *Door) post(c *gin.Context) {
+func (d *door) post(c *gin.Context) {
 	body := bytes.NewBuffer(make([]byte, 0, min(max(c.Request.ContentLength, 0), maxReserved)+bytes.MinRead))
 	if _, err := body.ReadFrom(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody)); err != nil {
 		problem.Abort(c, err)
@@ -108,7 +108,7 @@ func (d *Door) post(c *gin.Context) {
 }
 
 // batch answers a list of messages in order.
-func (d *Door) batch(c *gin.Context, raw jsontext.Value, out *responder) {
+func (d *door) batch(c *gin.Context, raw jsontext.Value, out *responder) {
 	var messages []jsontext.Value
 	if json.Unmarshal(raw, &messages, mcpwire.Lenient) != nil || len(messages) == 0 || len(messages) > maxBatch {
 		err := refusal(mcpwire.CodeInvalidRequest, "A batch is a JSON array of 1 to %d messages.", maxBatch)

@@ -64,7 +64,7 @@ func (r *request) createdTask(call *gate.Call) jsontext.Value {
 	})
 }
 
-func (d *Door) getTask(r *request) (jsontext.Value, error) {
+func (d *door) getTask(r *request) (jsontext.Value, error) {
 	call, err := d.gate.Get(r.http.Request.Context(), r.caller, r.Params.TaskID, 0)
 	if err != nil {
 		return nil, err
@@ -73,12 +73,12 @@ func (d *Door) getTask(r *request) (jsontext.Value, error) {
 }
 
 // updateTask acknowledges input and ignores it, since a task never asks for any.
-func (d *Door) updateTask(r *request) (jsontext.Value, error) {
+func (d *door) updateTask(r *request) (jsontext.Value, error) {
 	_, err := d.getTask(r)
 	return empty, err
 }
 
-func (d *Door) cancelTask(r *request) (jsontext.Value, error) {
+func (d *door) cancelTask(r *request) (jsontext.Value, error) {
 	call, err := d.gate.Cancel(r.http.Request.Context(), r.caller, r.Params.TaskID)
 	switch {
 	case r.sessionless() && (err == nil || fault.KindOf(err) == fault.Conflict):
@@ -90,7 +90,7 @@ func (d *Door) cancelTask(r *request) (jsontext.Value, error) {
 }
 
 // taskResult waits until the task has ended.
-func (d *Door) taskResult(r *request) (jsontext.Value, error) {
+func (d *door) taskResult(r *request) (jsontext.Value, error) {
 	ctx, cancel := context.WithCancel(r.http.Request.Context())
 	_, done := d.sessions.begin(r.session, r.ID, cancel)
 	defer done()

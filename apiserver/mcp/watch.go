@@ -20,7 +20,7 @@ const (
 var errTooManyWatched = refusal(mcpwire.CodeInvalidParams, "Too many resources are subscribed to. A client may have %d.", maxWatched)
 
 // watch subscribes to a resource at its source until ctx ends.
-func (d *Door) watch(ctx context.Context, r *request, uri string, updated func(uri string)) error {
+func (d *door) watch(ctx context.Context, r *request, uri string, updated func(uri string)) error {
 	src, err := d.routeResource(r, uri)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ type watches struct {
 	stops   map[sessionKey]map[string]context.CancelFunc
 }
 
-func (d *Door) subscribeResource(r *request) error {
+func (d *door) subscribeResource(r *request) error {
 	w, session, uri := &d.watches, r.session, r.Params.URI
 	ctx, stop := context.WithCancel(d.open)
 	if !w.add(session, uri, stop) {
