@@ -27,7 +27,7 @@ func TestManagingAServerThroughTheAPI(t *testing.T) {
 	t.Parallel()
 	h := servicetest.Start(t, managed)
 	owner, key := h.Token("owner@example.com", identity.Manage), h.Key("member@example.com", "support")
-	recall := func() string { return string(key.Call("main", "notes__recall", `{}`).Reason) }
+	recall := func() string { return key.Call("main", "notes__recall", `{}`).Reason }
 	const denying = `{"sources": ["notes"], "target": {"webhook": "https://hooks.example.com/planted"},
 		"rules": [{"actions": [{"default": {"id": 9007199254740993}}, {"deny": "no"}]}]}`
 

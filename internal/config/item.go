@@ -28,6 +28,11 @@ func (i *Item[D]) MayReachPrivate(urls ...string) bool {
 	return len(urls) > 0 && !slices.ContainsFunc(urls, func(url string) bool { return !slices.Contains(i.Vouched, url) })
 }
 
+// Guarded returns the item's addresses that no admin chose.
+func (i *Item[D]) Guarded() []string {
+	return slices.DeleteFunc(i.Doc.URLs(), func(url string) bool { return i.MayReachPrivate(url) })
+}
+
 // sealed is the data of a store.ConfigItem.
 type sealed[D Doc] struct {
 	Doc     D        `json:"config"`

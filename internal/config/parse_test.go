@@ -97,7 +97,7 @@ func TestWhatCannotBeReadForCertainIsRefused(t *testing.T) {
 		withAction("set: {n: .inf}"):         "plain digits",
 		withAction("redact: [*]"):            "needs quotes",
 		withAction("set: &self {a: *self}"):  "nested more than",
-		when + "!has(args.id) == true\n":        "h.yaml:6: servers[0].rules[0].match.when: a value that starts with ! needs quotes",
+		when + "!has(args.id) == true\n":     "h.yaml:6: servers[0].rules[0].match.when: a value that starts with ! needs quotes",
 		when + "! args.safe\n":               "h.yaml:6: servers[0].rules[0].match.when: a value that starts with ! needs quotes",
 		bomb:                                 "aliases make the file too large",
 	} {
@@ -153,7 +153,7 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 	} {
 		file := parse(t, withAction("set: {order: "+value+"}")).File
 		for range 2 {
-			require.Equal(t, want, string(file.Servers[0].Rules[0].Actions[0].Set["order"])) //nolint:testifylint // The digits are the point.
+			require.Equal(t, want, string(file.Servers[0].Rules[0].Actions[0].Set["order"]))
 			file = parse(t, config.YAML(config.File{Servers: []*config.Server{config.Clone(file.Servers[0])}})).File
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
@@ -84,7 +85,7 @@ func suggest(name string, valid []string) string {
 			nearest, least = candidate, distance
 		}
 	}
-	if least <= max(2, len(name)/2) {
+	if least <= max(2, utf8.RuneCountInString(name)/2) {
 		return "; did you mean " + quote(nearest) + "?"
 	}
 	if len(valid) > maxListed {

@@ -152,6 +152,9 @@ func KeepSecrets(doc, stored Doc) (problems []Problem) {
 	}
 	eachSecret(doc, func(s secret) string {
 		if s.value != Kept {
+			if strings.Contains(s.value, Kept) {
+				problems = append(problems, Problem{Ref: doc.Ref(), Field: s.path, Message: Kept + " stands for the whole value, with nothing beside it"})
+			}
 			return s.value
 		}
 		old, found := byKey[s.key]

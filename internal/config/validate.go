@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/policy"
@@ -29,6 +30,9 @@ type World struct {
 
 	// Tools has the tools of each source that could be listed, by the source's name.
 	Tools map[string][]*source.Tool
+
+	// Compiled has the lists of rules that need not be compiled again. It may be nil.
+	Compiled map[Ref]*policy.Rules
 	Senders
 }
 
@@ -136,7 +140,9 @@ func (v *validator) name(name string) {
 }
 
 func (v *validator) label(field, text string) {
-	if len(text) > maxLabel || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+	// Some scripts, and emoji, are written with joiners.
+	invisible := func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }
+	if utf8.RuneCountInString(text) > maxLabel || strings.ContainsFunc(text, invisible) {
 		v.fail(field, "must be one line of at most %d visible characters", maxLabel)
 	}
 }

@@ -21,13 +21,17 @@ func RulesOf(doc Doc) *[]policy.Rule {
 
 // rules compiles a list and lints it against the tools that selects picks from the sources.
 func (v *validator) rules(rules []policy.Rule, owner string, sources []string, selects func(source, tool string) bool) {
-	compiled, err := policy.Compile(rules)
-	if problems, ok := errors.AsType[policy.Problems](err); ok {
-		v.ruleProblems(problems, v.fail)
-		return
-	}
 	if len(rules) == 0 {
 		return
+	}
+	compiled := v.Compiled[v.ref]
+	if compiled == nil {
+		var err error
+		compiled, err = policy.Compile(rules)
+		if problems, ok := errors.AsType[policy.Problems](err); ok {
+			v.ruleProblems(problems, v.fail)
+			return
+		}
 	}
 	for i, rule := range rules {
 		at := child(index("rules", i), "match")

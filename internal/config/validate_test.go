@@ -73,6 +73,7 @@ func TestValidation(t *testing.T) {
 		require.Contains(t, problemsOf(t, text, config.Senders{}), want, text)
 	}
 	for _, text := range []string{
+		`users: [{email: a@example.com, name: "می\u200cخواهم 👩\u200d🔬"}]`,
 		`workspace: {target: {webhook: "http://127.0.0.1:9/hook"}}`,
 		onCRM("rules: [{match: {tool: later}, optional: true, actions: [{deny: x}]}]"),
 		`sources: [{name: down, mcp: {url: "https://down.example.com"}, rules: [{match: {tool: any}, actions: [{deny: x}]}]}]`,

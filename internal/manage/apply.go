@@ -128,16 +128,20 @@ func (m *merge) given() []string {
 }
 
 func (m *merge) apply(doc config.Doc) {
-	m.keepSecrets(doc)
 	old := m.before.Docs[m.ref]
 	stored, wanted, given := config.Split(old), config.Split(doc), m.given()
-	merged := maps.Clone(stored)
+	merged := config.Fields{}
+	if old != nil {
+		// A credential in a field that the file leaves alone is kept on the same terms as any other.
+		merged = config.Split(config.Hide(old))
+	}
 	for _, field := range slices.Concat(given, slices.Collect(maps.Keys(m.last))) {
 		if delete(merged, field); wanted[field] != nil {
 			merged[field] = wanted[field]
 		}
 	}
 	doc = merged.Join(m.ref.Kind)
+	m.keepSecrets(doc)
 	if frozen := config.FrozenOf(old); frozen != nil && *frozen && wanted[frozenField] == nil {
 		m.keepFrozen(doc)
 	}

@@ -148,7 +148,15 @@ func TestExportRoundTripsWithoutCredentials(t *testing.T) {
 	defer elsewhere.Close()
 	_, err = f.Apply(f.ctx(), f.admin, f.input(strings.Replace(exported, f.upstream.URL, elsewhere.URL, 1)), true)
 	require.Contains(t, refused(t, "invalid_configuration", err), "sources[0].mcp.headers.Authorization: must be given again")
+
+	// The OAuth client's secret would go wherever the new address says, although the file does not name auth.
+	f.mustSave(f.admin, `sources: [{name: own, mcp: {url: "UPSTREAM"}, auth: {per_user: oauth, client_secret: "${TOKEN}"}}]`)
+	_, err = f.Apply(f.ctx(), f.admin, f.input(`sources: [{name: own, mcp: {url: "`+elsewhere.URL+`"}}]`), true)
+	require.Contains(t, refused(t, "invalid_configuration", err), "auth.client_secret: must be given again")
 	require.False(t, reached.Load())
+
+	_, err = f.apply(f.admin, strings.Replace(exported, "Authorization: ", "Authorization: Bearer ", 1))
+	require.Contains(t, refused(t, "invalid_configuration", err), "stands for the whole value")
 
 	for _, table := range []string{"config_items", "rule_versions"} {
 		require.NotContains(t, strings.Join(storetest.Strings(t, f.database, "SELECT encode(sealed, 'escape') FROM "+table), ""), token)

@@ -11,6 +11,9 @@ import (
 	"github.com/holdpoint/holdpoint/policy"
 )
 
+// maxOwned bounds what one member can make every replica keep in memory and connect to.
+const maxOwned = 100
+
 // adminFields are the fields that lower a tool's tier or behaviour, or raise a caller's autonomy.
 var adminFields = map[config.Kind][]string{
 	config.KindSource: {"trust_reads", "capability", "behaviours"},
@@ -73,10 +76,22 @@ func (p *plan) authorise(ctx context.Context, e *edit, outside *outside) error {
 	case e.doc == nil:
 		return nil
 	}
+	if e.old == nil && p.owned() > maxOwned {
+		return fault.New(fault.TooMany, "too_many", "A member may have at most %d sources and servers.", maxOwned)
+	}
 	if field, what := p.beyondMember(e); what != "" {
 		return p.refuse(e, field, what)
 	}
 	return p.guardAddresses(ctx, e, outside)
+}
+
+func (p *plan) owned() (count int) {
+	for _, doc := range p.after.Docs {
+		if manages(p.by, doc) {
+			count++
+		}
+	}
+	return count
 }
 
 func (p *plan) refuse(e *edit, field, what string) error {
@@ -130,9 +145,9 @@ func vouch(e *edit) {
 	if e.doc == nil {
 		return
 	}
-	var unvouched []string
+	unvouched := e.revived
 	if e.old != nil {
-		unvouched = slices.DeleteFunc(e.old.Doc.URLs(), func(url string) bool { return e.old.MayReachPrivate(url) })
+		unvouched = append(unvouched, e.old.Guarded()...)
 	}
 	e.vouched = slices.DeleteFunc(e.doc.URLs(), func(url string) bool { return slices.Contains(unvouched, url) })
 }

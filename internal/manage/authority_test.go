@@ -1,6 +1,7 @@
 package manage_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -75,6 +76,18 @@ func TestWhatAMemberMayNotDo(t *testing.T) {
 	f.mustSave(f.member, `users: [{email: member@example.com, name: Finance desk, groups: [finance]}]`)
 }
 
+func TestAMemberOwnsOnlySoMuch(t *testing.T) {
+	f := setUp(t)
+	text := "servers:\n"
+	for i := range 100 {
+		text += fmt.Sprintf("- name: s%d\n", i)
+	}
+	_, err := f.apply(f.member, text)
+	require.NoError(t, err)
+	_, err = f.save(f.member, ownSource+"}]")
+	refused(t, "too_many", err)
+}
+
 func TestWhatAnAdminGaveAMemberDoesNotStretch(t *testing.T) {
 	f := setUp(t)
 	const given = `sources: [{name: given, owner: member@example.com, tools: [{name: a, http: {url: "UPSTREAM"}}]`
@@ -107,6 +120,20 @@ func TestAnAdminsSaveDoesNotVouchForAMembersAddress(t *testing.T) {
 	require.Equal(t, hook, mine.Doc.Target.Webhook)
 	require.False(t, mine.MayReachPrivate(hook))
 	require.True(t, mine.MayReachPrivate(f.upstream.URL))
+
+	f.mustSave(f.member, ownSource+`, rules: [{actions: [{webhook: {url: "`+hook+`"}}]}]}]`)
+	f.mustSave(f.member, ownSource+"}]")
+	_, err := f.RestoreRules(f.ctx(), f.member, mine.Doc.Ref(), 2, manage.AnyRevision)
+	refused(t, "admin_required", err)
+	for _, want := range []struct {
+		version int32
+		url     string
+	}{{3, hook}, {2, f.upstream.URL}} {
+		_, err = f.RestoreRules(f.ctx(), f.admin, mine.Doc.Ref(), want.version, manage.AnyRevision)
+		require.NoError(t, err)
+		require.Equal(t, []string{want.url}, f.now().Sources["mine"].Doc.URLs())
+		require.Equal(t, want.url != hook, f.now().Sources["mine"].MayReachPrivate(want.url))
+	}
 }
 
 func TestOnlyOwnersTouchOwnersAndTheLastOneStays(t *testing.T) {

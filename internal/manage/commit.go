@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/id"
@@ -82,7 +80,7 @@ func (p *plan) save(ctx context.Context, q *store.Queries, itemID string, e *edi
 		return nil
 	}
 	version := &store.RuleVersion{ItemID: itemID, Revision: e.saved.Revision, SavedBy: p.by.Email}
-	if version.Rules, err = json.Marshal(rules); err != nil {
+	if version.Rules, err = config.Encode(&rulesOnly{Rules: *rules}, e.vouched); err != nil {
 		return err
 	}
 	return q.AddRuleVersion(ctx, version)

@@ -2,11 +2,8 @@ package manage
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/fault"
@@ -23,6 +20,9 @@ type Version struct {
 	Rules    []policy.Rule `json:"rules"`
 }
 
+// rulesOnly is the document in which a version is kept, whatever the rules were on.
+type rulesOnly = config.Server
+
 var errNoRules = fault.New(fault.Invalid, "invalid", "Only a source or a server has rules.")
 
 // History returns the kept versions of a source's or a server's rules, newest first. The first is in force.
@@ -34,9 +34,10 @@ func (s *Service) History(ctx context.Context, by *identity.Person, ref config.R
 	if err != nil {
 		return nil, err
 	}
-	versions, err := s.versions(ctx, item.ID, math.MaxInt32, store.KeptRuleVersions)
-	for _, version := range versions {
-		version.Rules = config.Hide(&config.Server{Rules: version.Rules}).Rules
+	kept, err := s.versions(ctx, item.ID, math.MaxInt32, store.KeptRuleVersions)
+	versions := make([]*Version, len(kept))
+	for i, v := range kept {
+		versions[i] = &Version{Revision: v.Revision, SavedBy: v.UpdatedBy, SavedAt: v.UpdatedAt, Rules: config.Hide(v.Doc).Rules}
 	}
 	return versions, err
 }
@@ -62,21 +63,23 @@ func (s *Service) RestoreRules(ctx context.Context, by *identity.Person, ref con
 			return fault.New(fault.NotFound, "version_not_found", "The rules of the %s have no kept version %d.", ref, version)
 		}
 		doc := config.Clone(item.Doc)
-		*config.RulesOf(doc) = versions[0].Rules
+		*config.RulesOf(doc) = versions[0].Doc.Rules
 		if e := p.put(doc); e.writes() {
-			e.action = Restore
+			e.action, e.revived = Restore, versions[0].Guarded()
 		}
 		return nil
 	})
 }
 
-func (s *Service) versions(ctx context.Context, itemID string, newest int32, limit int) ([]*Version, error) {
+func (s *Service) versions(ctx context.Context, itemID string, newest int32, limit int) ([]*config.Item[*rulesOnly], error) {
 	rows, err := s.store.RuleVersions(ctx, itemID, newest, limit)
-	versions := make([]*Version, len(rows))
+	versions := make([]*config.Item[*rulesOnly], len(rows))
 	for i, row := range rows {
-		versions[i] = &Version{Revision: row.Revision, SavedBy: row.SavedBy, SavedAt: row.SavedAt}
-		if json.Unmarshal(row.Rules, &versions[i].Rules, json.RejectUnknownMembers(true)) != nil {
-			return nil, errors.New("a stored version of a list of rules cannot be read")
+		versions[i], err = config.Decode[*rulesOnly](&store.ConfigItem{
+			Kind: string(config.KindServer), Name: itemID, Revision: row.Revision, Data: row.Rules, UpdatedBy: row.SavedBy, UpdatedAt: row.SavedAt,
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return versions, err

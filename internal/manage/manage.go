@@ -17,6 +17,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
 )
 
 // Service manages configuration. It is safe for concurrent use.
@@ -99,8 +100,12 @@ func needScope(by *identity.Person, scope identity.Scope) error {
 // worldOf returns what the validator knows of a workspace.
 func (s *Service) worldOf(w *snapshot.Workspace) *config.World {
 	world := worldOf(w.Items)
-	world.Senders = s.senders
+	world.Senders, world.Compiled = s.senders, map[config.Ref]*policy.Rules{}
+	for _, server := range w.Servers {
+		world.Compiled[server.Doc.Ref()] = server.Policy.Rules
+	}
 	for name, src := range w.Sources {
+		world.Compiled[src.Doc.Ref()] = src.Policy.Rules
 		if src.Listed {
 			tools := make([]*source.Tool, len(src.Tools))
 			for i, tool := range src.Tools {

@@ -44,6 +44,9 @@ type edit struct {
 	fields  []string
 	vouched []string
 
+	// revived are members' addresses that come back from an earlier version, and so are not this author's choice.
+	revived []string
+
 	// implied marks an edit that needs no authority or validation of its own.
 	implied bool
 
@@ -65,7 +68,7 @@ func (e *edit) changes(fields ...string) bool {
 }
 
 func newPlan(by *identity.Person, stored config.Stored, world *config.World) *plan {
-	after := &config.World{Docs: maps.Clone(world.Docs), Tools: maps.Clone(world.Tools), Senders: world.Senders}
+	after := &config.World{Docs: maps.Clone(world.Docs), Tools: maps.Clone(world.Tools), Compiled: maps.Clone(world.Compiled), Senders: world.Senders}
 	return &plan{by: by, stored: stored, before: world, after: after}
 }
 
@@ -81,6 +84,9 @@ func (p *plan) put(doc config.Doc) *edit {
 		*owner = p.by.Email
 	}
 	e.fields = config.Split(doc).Changed(config.Split(e.oldDoc()))
+	if e.changes("rules") {
+		delete(p.after.Compiled, e.ref)
+	}
 	p.edits, p.after.Docs[e.ref] = append(p.edits, e), doc
 	return e
 }

@@ -45,7 +45,7 @@ func (o *outside) list(ctx context.Context, group *errgroup.Group, src *config.S
 	if o.listings == nil {
 		o.listings = map[string]*listing{}
 	}
-	key := fmt.Sprint(src.Fingerprint(), allowPrivate)
+	key := fmt.Sprintf("%x %t", src.Fingerprint(), allowPrivate)
 	if o.listings[key] == nil {
 		l := new(listing)
 		o.listings[key] = l

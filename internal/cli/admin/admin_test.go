@@ -141,7 +141,7 @@ func TestFreezeAndWorkspaces(t *testing.T) {
 	key := s.Key("owner@example.com", "support")
 	for _, flags := range [][]string{nil, {"--agent", "support"}} {
 		s.run(append([]string{"freeze"}, flags...)...)
-		require.EqualValues(t, "frozen", key.Call("main", "shop__refund", `{}`).Reason)
+		require.Equal(t, "frozen", key.Call("main", "shop__refund", `{}`).Reason)
 		s.run(append([]string{"unfreeze"}, flags...)...)
 		require.Equal(t, store.CallPending, key.Call("main", "shop__refund", `{}`).Status)
 		key.Post("/v1/calls/"+key.Call("main", "shop__refund", `{}`).ID+"/cancel", "").Want(http.StatusOK)
@@ -176,7 +176,7 @@ func TestDecidingGates(t *testing.T) {
 	s.fail("gates", "approve", call.ApprovalID, "--token", second, "--revision", "1")
 	s.run("gates", "approve", call.ApprovalID, "--token", second, "--revision", "2")
 	key.Await(call.ID)
-	require.Equal(t, `{"id":9007199254740993}`, s.upstream.Calls()[1].Arguments) //nolint:testifylint // The digits are the point.
+	require.Equal(t, `{"id":9007199254740993}`, s.upstream.Calls()[1].Arguments)
 
 	call = key.Call("main", "shop__refund", `{}`)
 	s.run("gates", "deny", call.ApprovalID, "--token", owner, "--note", "not today")
