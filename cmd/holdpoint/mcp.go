@@ -1,3 +1,5 @@
 package main
 
-type mcpCommands struct{}
+import "github.com/holdpoint/holdpoint/internal/cli/clients"
+
+type mcpCommands = clients.Commands

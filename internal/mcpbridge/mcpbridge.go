@@ -66,6 +66,9 @@ func Run(ctx context.Context, endpoint, key string, in io.Reader, out io.Writer)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
+		case errors.Is(err, mcpwire.ErrTooLarge):
+			b.fail(jsontext.Value("null"), mcpwire.CodeInvalidRequest, "The message is too large. Nothing was sent.")
+			continue
 		case err != nil:
 			return err
 		case len(bytes.TrimSpace(line)) == 0:

@@ -21,7 +21,7 @@ const maxClientFile = 64 << 20
 // Import prints the configuration for a client's servers. It changes nothing.
 type Import struct {
 	Path    string `arg:"" optional:"" name:"client-file" help:"The client's JSON file, such as claude_desktop_config.json or mcp.json; - is standard input."`
-	File    string `short:"f" placeholder:"FILE" help:"The same, as a flag."`
+	File    string `short:"f" env:"HOLDPOINT_CLIENT_FILE" placeholder:"FILE" help:"The same, as a flag."`
 	Server  string `env:"HOLDPOINT_SERVER" default:"main" placeholder:"NAME" help:"The name of the server that offers them all."`
 	EnvFile string `env:"HOLDPOINT_ENV_FILE" placeholder:"FILE" help:"A new file for the secrets, which only you can read and a shell can source."`
 }

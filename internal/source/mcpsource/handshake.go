@@ -95,6 +95,9 @@ func (s *Source) open(credential string) (*session, error) {
 }
 
 func (s *Source) connect(credential string) (*session, error) {
+	if err := s.spec.ValidatePerUser(); err != nil && credential != "" {
+		return nil, err
+	}
 	c := newSession(s, credential)
 	if s.spec.URL != "" {
 		return c, dial(c, s.client, &s.spec, credential)

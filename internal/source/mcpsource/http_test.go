@@ -152,6 +152,19 @@ func TestEachCredentialHasItsOwnSession(t *testing.T) {
 	require.ErrorIs(t, err, source.ErrCredentialRefused)
 }
 
+func TestAUsersCredentialNeverGoesOutBesideTheOwners(t *testing.T) {
+	t.Parallel()
+	upstream := mcptest.New(t, mcptest.Tool{Name: "echo"})
+	spec, req := mcpsource.Spec{URL: upstream.URL, Headers: map[string]string{"X-Api-Key": "owners"}}, request("echo", "{}")
+	req.Credential = "users"
+	_, err := open(t, spec).Call(t.Context(), req)
+	require.ErrorContains(t, err, "credential_in")
+
+	spec.CredentialIn = "x-api-key"
+	run(t, open(t, spec), req)
+	require.Equal(t, []string{"users"}, upstream.Calls()[0].Header.Values("X-Api-Key"))
+}
+
 func TestSecretsFillTheAddressAndTheCommand(t *testing.T) {
 	t.Parallel()
 	upstream := mcptest.New(t, mcptest.Tool{Name: "echo"})

@@ -66,6 +66,22 @@ func (s *Spec) Validate() error {
 	}
 }
 
+// ValidatePerUser reports a spec in which a user's credential has no place, or might go out beside the owner's.
+func (s *Spec) ValidatePerUser() error {
+	switch {
+	case s.CredentialIn != "":
+		return nil
+	case s.URL == "":
+		return errors.New("credential_in: name the variable that carries a user's own credential")
+	}
+	for name := range s.Headers {
+		if http.CanonicalHeaderKey(name) != "Authorization" {
+			return errors.New("credential_in: name the header that a user's own credential replaces, such as Authorization")
+		}
+	}
+	return nil
+}
+
 // reveal puts the secrets into a text, each as escape writes it.
 func (s *Spec) reveal(text string, escape func(string) string) string {
 	var pairs []string

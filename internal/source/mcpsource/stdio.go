@@ -40,7 +40,7 @@ type child struct {
 	exitErr error
 }
 
-func environment(spec *Spec, credential string) ([]string, error) {
+func environment(spec *Spec, credential string) []string {
 	env := []string{} // nil would pass on everything
 	for _, name := range basics {
 		if value, ok := os.LookupEnv(name); ok {
@@ -50,23 +50,16 @@ func environment(spec *Spec, credential string) ([]string, error) {
 	for name, value := range spec.Env {
 		env = append(env, name+"="+value)
 	}
-	if credential == "" {
-		return env, nil
+	if credential != "" {
+		env = append(env, spec.CredentialIn+"="+credential) // the last of a name wins
 	}
-	if spec.CredentialIn == "" {
-		return nil, errors.New("the source needs credential_in, the variable that carries a user's own credential")
-	}
-	return append(env, spec.CredentialIn+"="+credential), nil
+	return env
 }
 
 // spawn starts the command as the session's transport.
 func spawn(c *session, spec *Spec, credential string) error {
 	cmd := exec.Command(spec.Command[0], spec.arguments()...) //nolint:gosec,noctx // an admin names it; close ends it
-	cmd.Dir, cmd.SysProcAttr = spec.Dir, childAttributes()
-	var err error
-	if cmd.Env, err = environment(spec, credential); err != nil {
-		return err
-	}
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = spec.Dir, environment(spec, credential), childAttributes()
 
 	// These are our own pipes: a write can have a deadline, and Wait does not cut off the last reply.
 	stdin, input, err := os.Pipe()
