@@ -1,3 +1,8 @@
 package apiserver
 
-func (s *Server) mountSources() {}
+import "github.com/holdpoint/holdpoint/apiserver/rest"
+
+func (s *Server) mountSources() {
+	rest.RegisterCatalog(s.API, s.Catalog)
+	rest.RegisterScripts(s.API, s.Gate)
+}

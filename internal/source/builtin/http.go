@@ -47,7 +47,7 @@ func httpTool(client *httpcall.Client) tool {
 			}
 			reply, err := client.Send(ctx, req)
 			if errors.Is(err, netguard.ErrPrivate) {
-				return source.Result{}, httpcall.NotSent("the address is private, and the source's allow_private does not list it")
+				return source.Result{}, httpcall.BadArguments("the address is private, and the source's allow_private does not list it")
 			}
 			if err != nil {
 				return source.Result{}, err
@@ -59,7 +59,7 @@ func httpTool(client *httpcall.Client) tool {
 func (in httpArguments) request() (*httpcall.Request, error) {
 	// A user name is refused because it makes https://trusted.example@other.example pass for the trusted host.
 	if httpcall.CheckAddress(in.URL) != nil {
-		return nil, httpcall.NotSent("url must be an http:// or https:// address without a user name")
+		return nil, httpcall.BadArguments("url must be an http:// or https:// address without a user name")
 	}
 	req := &httpcall.Request{Method: cmp.Or(in.Method, http.MethodGet), URL: in.URL, Header: http.Header{}}
 	if !httpcall.Absent(in.Body) {

@@ -101,7 +101,7 @@ func define[In any](name string, behaviour policy.Behaviour, description, proper
 		run: func(ctx context.Context, call *source.Request) (source.Result, error) {
 			var in In
 			if json.Unmarshal(call.Arguments, &in, json.RejectUnknownMembers(true)) != nil {
-				return source.Result{}, httpcall.NotSent("the arguments do not fit the tool's schema")
+				return source.Result{}, httpcall.BadArguments("the arguments do not fit the tool's schema")
 			}
 			result, err := run(ctx, call.Caller, in)
 			if reason, ok := errors.AsType[refusal](err); ok {

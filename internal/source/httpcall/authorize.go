@@ -43,7 +43,7 @@ func (k *APIKey) add(req *http.Request, value string) error {
 	switch k.In {
 	case "query":
 		if req.URL.Query().Has(k.Name) {
-			return NotSent("an argument has the name of the API key")
+			return BadArguments("an argument has the name of the API key")
 		}
 		req.URL.RawQuery = JoinQuery(req.URL.RawQuery, Escape(k.Name)+"="+Escape(value))
 	case "cookie":

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/source"
 )
@@ -69,10 +70,15 @@ func NotSent(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", source.ErrNotSent, fmt.Sprintf(format, args...))
 }
 
+// BadArguments is NotSent for a call that would be refused again, because its arguments are at fault.
+func BadArguments(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", source.ErrNotSent, fault.New(fault.Invalid, "invalid_arguments", format, args...))
+}
+
 // SetHeader sets a header from an argument, unless its name or value could change the rest of the request.
 func (r *Request) SetHeader(name, value string) error {
 	if !Settable(name) || !httpguts.ValidHeaderFieldValue(value) {
-		return NotSent("a header has a reserved name, or its value has a line break or a control character")
+		return BadArguments("a header has a reserved name, or its value has a line break or a control character")
 	}
 	if r.Header == nil {
 		r.Header = http.Header{}

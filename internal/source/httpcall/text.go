@@ -49,7 +49,7 @@ func JoinQuery(a, b string) string {
 // CheckSegment refuses a filled-in path segment that servers collapse, however it is escaped, since it would reach another path.
 func CheckSegment(segment string) error {
 	if segment == "" || segment == "." || segment == ".." {
-		return NotSent(`an argument in the path cannot be empty, "." or ".."`)
+		return BadArguments(`an argument in the path cannot be empty, "." or ".."`)
 	}
 	return nil
 }

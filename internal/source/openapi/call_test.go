@@ -116,7 +116,7 @@ func TestAPIKeyGoesWhereTheDocumentSays(t *testing.T) {
 	require.NotContains(t, string(sourcetest.Tool(t, src, "getItem").InputSchema), `"key"`)
 }
 
-func TestOperationThatDiffersFromTheJudgedToolIsNotSent(t *testing.T) {
+func TestOperationThatDiffersFromTheJudgedToolIsBadArguments(t *testing.T) {
 	t.Parallel()
 	api := sourcetest.NewAPI(t, nil)
 	src := open(t, openapi.Spec{Document: shop, URL: api.URL})

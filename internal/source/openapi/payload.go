@@ -27,7 +27,7 @@ func (b *body) write(req *httpcall.Request, value jsontext.Value) error {
 	case isJSON(b.mediaType):
 		req.Body = value
 	case value.Kind() != '{':
-		return httpcall.NotSent("the body of a form must be an object")
+		return httpcall.BadArguments("the body of a form must be an object")
 	case b.mediaType == formType:
 		form := newPairSet(b.fields, inField)
 		for _, m := range membersOf(value) {
@@ -65,7 +65,7 @@ func readUpload(value jsontext.Value) (upload, error) {
 	}
 	var file upload
 	if err := json.Unmarshal(value, &file, json.RejectUnknownMembers(true)); err != nil || (file.Text != nil && file.Bytes != nil) {
-		return upload{}, httpcall.NotSent("a file must be text, or an object with either text or valid base64")
+		return upload{}, httpcall.BadArguments("a file must be text, or an object with either text or valid base64")
 	}
 	if file.Text != nil {
 		file.Bytes = []byte(*file.Text)
@@ -120,7 +120,7 @@ func writePart(form *multipart.Writer, name, filename, contentType string, conte
 	if contentType != "" {
 		mediaType, parameters, err := mime.ParseMediaType(contentType)
 		if err != nil {
-			return httpcall.NotSent("a file's content_type is not a media type")
+			return httpcall.BadArguments("a file's content_type is not a media type")
 		}
 		header.Set("Content-Type", mime.FormatMediaType(mediaType, parameters))
 	}

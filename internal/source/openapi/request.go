@@ -13,7 +13,7 @@ import (
 // request builds the HTTP request for a call. Every argument is either sent or refused.
 func (op *operation) request(base string, arguments jsontext.Value) (*httpcall.Request, error) {
 	if arguments.Kind() != '{' || !arguments.IsValid() {
-		return nil, httpcall.NotSent("the arguments are not a JSON object")
+		return nil, httpcall.BadArguments("the arguments are not a JSON object")
 	}
 	req := &httpcall.Request{Method: op.method, Header: http.Header{"Accept": {op.accept}}, Follow: true}
 	var (
@@ -74,7 +74,7 @@ func (op *operation) argument(name string) (*input, error) {
 		return op.inputs[i], nil
 	}
 	if !op.takesMore {
-		return nil, httpcall.NotSent("an argument is not one that the operation takes")
+		return nil, httpcall.BadArguments("an argument is not one that the operation takes")
 	}
 	return &input{name: name, place: inField}, nil
 }
@@ -87,7 +87,7 @@ func (op *operation) fillPath(variables map[string]string) (string, error) {
 		for _, span := range pathVariable.FindAllStringIndex(segment, -1) {
 			value := variables[segment[span[0]:span[1]]]
 			if value == "" {
-				return "", httpcall.NotSent("the path's %s is missing or empty", segment[span[0]:span[1]])
+				return "", httpcall.BadArguments("the path's %s is missing or empty", segment[span[0]:span[1]])
 			}
 			filled.WriteString(httpcall.EscapeLiteral(segment[end:span[0]]) + value)
 			end = span[1]

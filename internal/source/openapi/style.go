@@ -158,7 +158,7 @@ func (s *pairSet) add(in *input, value jsontext.Value) error {
 			owner, owned = s.owners[base]
 		}
 		if owned && owner != in.name {
-			return httpcall.NotSent("an argument would be sent under the name of another, %s", owner)
+			return httpcall.BadArguments("an argument would be sent under the name of another, %s", owner)
 		}
 		s.text = append(s.text, httpcall.Escape(p.name)+"="+p.value)
 	}

@@ -72,7 +72,7 @@ func (f *filler) text(template string, escapeLiteral, escapeValue func(string) s
 		name := template[span[2]:span[3]]
 		value := f.lookup(name)
 		if httpcall.Absent(value) {
-			f.fail(httpcall.NotSent("the argument %s is missing", name))
+			f.fail(httpcall.BadArguments("the argument %s is missing", name))
 		}
 		filled.WriteString(escapeLiteral(template[end:span[0]]) + escapeValue(httpcall.Text(value)))
 		end = span[1]
@@ -158,7 +158,7 @@ func (f *filler) body(template jsontext.Value) []byte {
 func (r *Request) build(arguments jsontext.Value) (*httpcall.Request, error) {
 	var f filler
 	if json.Unmarshal(arguments, &f.arguments) != nil {
-		return nil, httpcall.NotSent("the arguments are not a JSON object")
+		return nil, httpcall.BadArguments("the arguments are not a JSON object")
 	}
 	origin, path, query := r.splitURL()
 	req := &httpcall.Request{Method: r.method(), URL: origin + f.path(path), Header: http.Header{}, Follow: true}
@@ -180,7 +180,7 @@ func (r *Request) build(arguments jsontext.Value) (*httpcall.Request, error) {
 		}
 	}
 	if f.err != nil && !errors.Is(f.err, source.ErrNotSent) {
-		return nil, httpcall.NotSent("the body is nested too deeply")
+		return nil, httpcall.BadArguments("the body is nested too deeply")
 	}
 	return req, f.err
 }
