@@ -125,7 +125,7 @@ func TestScriptReachesNoFurtherThanItsKey(t *testing.T) {
 	require.Contains(t, string(narrow.Call("main", "mine__pay", `{"amount":1}`).Result), "ended as denied: outside_key")
 	require.Empty(t, bank.Calls())
 
-	postScript(t, h.Session("admin@example.com"), "").Want(http.StatusForbidden)
+	postScript(t, h.DataDir(), "").Want(http.StatusForbidden)
 	narrow.Post("/v1/scripts", `{"server":"other","script":""}`).Want(http.StatusNotFound)
 }
 
