@@ -1,3 +1,27 @@
 package apiserver
 
-func (s *Server) mountPortal() {}
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/holdpoint/holdpoint/apiserver/portal/activity"
+	"github.com/holdpoint/holdpoint/apiserver/portal/approvals"
+	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
+)
+
+func (s *Server) mountPortal() {
+	site := ui.New(s.Guard)
+	site.Mount(s.Router)
+	s.Router.GET("/", site.SignedIn(), func(c *gin.Context) { c.Redirect(http.StatusSeeOther, string(ui.Approvals)) })
+	s.approvalPages().Mount(s.Router)
+	s.activityPages().Mount(s.Router)
+}
+
+func (s *Server) approvalPages() *approvals.Pages {
+	return &approvals.Pages{Guard: s.Guard, Gates: s.Gate, Snapshots: s.Policy, Store: s.Store, Manage: s.Manage, Stopping: s.Stopping}
+}
+
+func (s *Server) activityPages() *activity.Pages {
+	return &activity.Pages{Guard: s.Guard, Journal: s.Journal, Snapshots: s.Policy, Store: s.Store}
+}

@@ -35,11 +35,12 @@ var statuses = map[string]wording{
 	"act": {"Act", Info}, "privileged": {"Privileged", Danger}, "write": {"Write", Info}, "delete": {"Delete", Danger},
 }
 
-func wordingOf(status string) wording {
-	if known, ok := statuses[status]; ok {
-		return known
+// Wording returns the tone and the label that Status gives a status.
+func Wording[S ~string](status S) (Tone, string) {
+	if known, ok := statuses[string(status)]; ok {
+		return known.tone, known.label
 	}
-	return wording{Words(status), Neutral}
+	return Neutral, Words(string(status))
 }
 
 // Capital puts the first letter in upper case.

@@ -1,0 +1,160 @@
+// Package portaltest drives the portal in Chromium as a person would, and checks that its pages are accessible.
+// Every method waits for what it needs, and fails the test with the page's text if that never comes.
+package portaltest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
+
+	"github.com/holdpoint/holdpoint/internal/browsertest"
+	"github.com/holdpoint/holdpoint/service/servicetest"
+)
+
+const patience = time.Minute
+
+// Browser is one tab.
+type Browser struct {
+	// Context is for chromedp's own functions.
+	Context context.Context //nolint:containedctx // It is chromedp's handle on the tab.
+
+	url string
+	tb  testing.TB
+}
+
+// Open starts a browser in which the user is signed in. An empty user is not.
+func Open(tb testing.TB, h *servicetest.Holdpoint, user string) *Browser {
+	tb.Helper()
+	b := &Browser{Context: browsertest.New(tb), url: h.URL, tb: tb}
+	if user != "" {
+		b.Do(command(network.SetCookie, network.SetCookieParams{Name: "holdpoint_session", Value: h.Session(user).Secret, URL: h.URL}))
+	}
+	return b
+}
+
+func command[P, R any](name cdp.Command[P, R], params P) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
+		_, err := cdp.Call(ctx, t, name, params)
+		return err
+	})
+}
+
+// NewTab opens another tab of the same browser.
+func (b *Browser) NewTab() *Browser {
+	ctx, cancel := chromedp.NewContext(b.Context)
+	b.tb.Cleanup(cancel)
+	require.NoError(b.tb, chromedp.Do(ctx))
+	return &Browser{Context: ctx, url: b.url, tb: b.tb}
+}
+
+// WithoutScript stops the pages' own scripts from running.
+func (b *Browser) WithoutScript() {
+	b.Do(command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+}
+
+// Do runs chromedp actions.
+func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
+	b.tb.Helper()
+	ctx, cancel := context.WithTimeout(b.Context, patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.tb.Fatalf("%v\n%s", err, b.Text())
+	}
+}
+
+// Eval returns the value of a JavaScript expression, once it has settled.
+func Eval[T any](b *Browser, expression string) T {
+	b.tb.Helper()
+	value, err := chromedp.Run(b.Context, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	require.NoError(b.tb, err)
+	return value
+}
+
+// Until waits for a JavaScript expression to be truthy, through any navigation.
+func (b *Browser) Until(expression string) {
+	b.tb.Helper()
+	check := chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(` + expression + `)`)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if ok, _ := chromedp.Run(b.Context, check); ok {
+			return
+		}
+	}
+	b.tb.Fatalf("never true: %s\n%s", expression, b.Text())
+}
+
+// Go opens a path of the portal, or a whole address.
+func (b *Browser) Go(path string) {
+	b.tb.Helper()
+	if strings.HasPrefix(path, "/") {
+		path = b.url + path
+	}
+	b.Do(chromedp.Navigate(path))
+}
+
+// Text returns the text that the page shows.
+func (b *Browser) Text() string { return Eval[string](b, `document.body.innerText`) }
+
+// See waits for the page to show each text.
+func (b *Browser) See(texts ...string) {
+	b.tb.Helper()
+	for _, text := range texts {
+		b.Until(`document.body.innerText.includes(` + quote(text) + `)`)
+	}
+}
+
+// Miss waits for the page not to show the text.
+func (b *Browser) Miss(text string) {
+	b.tb.Helper()
+	b.Until(`!document.body.innerText.includes(` + quote(text) + `)`)
+}
+
+// Click clicks, with the mouse, the first button, link, label or summary in view whose text starts so.
+// One in an open dialog comes first.
+func (b *Browser) Click(text string) {
+	b.tb.Helper()
+	find := fmt.Sprintf(`[...(document.querySelector(".dialog:popover-open") ?? document).querySelectorAll("button, a, label, summary")]
+		.find(e => e.checkVisibility() && !e.disabled && e.innerText.trim().startsWith(%s))`, quote(text))
+	b.Until(find)
+	at := Eval[[2]float64](b, `(e => { e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0];
+		return [r.x + r.width / 2, r.y + r.height / 2] })(`+find+`)`)
+	b.Do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// Fill replaces the value of the field whose label starts so. For a select, the value is an option's text.
+func (b *Browser) Fill(label, value string) {
+	b.tb.Helper()
+	b.Until(control(label))
+	Eval[bool](b, fmt.Sprintf(`((e, v) => { e.focus(); e.value = e.options ? [...e.options].find(o => o.text === v).value : v;
+		return ["input", "change"].every(name => e.dispatchEvent(new Event(name, {bubbles: true}))) })(%s, %s)`, control(label), quote(value)))
+}
+
+// Value returns the value of the field whose label starts so.
+func (b *Browser) Value(label string) string {
+	b.tb.Helper()
+	b.Until(control(label))
+	return Eval[string](b, control(label)+`.value`)
+}
+
+// Press types keys.
+func (b *Browser) Press(keys string) {
+	b.tb.Helper()
+	b.Do(chromedp.KeyEvent(keys))
+}
+
+func control(label string) string {
+	return `[...document.querySelectorAll("label")].find(e => e.checkVisibility() && e.innerText.trim().startsWith(` + quote(label) + `))?.control`
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // Tests give valid text.
+	return string(quoted)
+}

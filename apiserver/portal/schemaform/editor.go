@@ -1,0 +1,128 @@
+package schemaform
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/policy"
+)
+
+const (
+	// maxPath stays below the length at which a preview shortens the paths that it reports.
+	maxPath = 150
+
+	// maxFields keeps a posted form below the 10,000 parameters that net/url reads.
+	maxFields = 1000
+)
+
+// Editor changes the arguments behind a preview. Its patch names only the fields that the person changed.
+// A value that the preview hid, cut or spelled out starts empty, so that its stand-in cannot be sent.
+type Editor struct {
+	id     string
+	fields []*field
+
+	// masked holds every path at or below which the preview is not the real value.
+	masked map[string]bool
+}
+
+// NewEditor returns an editor with a field for each argument, and for each that the schema allows besides.
+func NewEditor(id string, schema jsontext.Value, shown policy.Shown) *Editor {
+	e := &Editor{id: id, masked: Along(slices.Concat(shown.Hidden, shown.Cut, shown.Invisible))}
+	e.add(&field{}, Parse(schema), shown.JSON)
+	return e
+}
+
+// Along returns the set of the paths and of all that lead to them.
+func Along(paths []string) map[string]bool {
+	set := map[string]bool{}
+	for _, path := range paths {
+		for i := 0; i < len(path); i++ {
+			switch path[i] {
+			case '\\':
+				i++
+			case '.':
+				set[path[:i]] = true
+			}
+		}
+		set[path] = true
+	}
+	return set
+}
+
+func (e *Editor) add(parent *field, schema *Schema, object jsontext.Value) {
+	members, present := Members(object), byKey(object)
+	for _, key := range schema.names {
+		if present[key] == nil {
+			members = append(members, Member{Key: key})
+		}
+	}
+	for _, member := range members {
+		path, property := Path(parent.path, member.Key), schema.Property(member.Key)
+		// A key with spelled-out characters is not the call's own key, so a patch could not name it.
+		if member.Key == "" || strings.ContainsAny(member.Key, "⟨\n") || len(path) > maxPath || len(e.fields) == maxFields {
+			continue
+		}
+		nested := member.Value.Kind() == '{' && len(Members(member.Value)) > 0
+		value := member.Value
+		if nested || Text(value) == policy.HiddenMark && property.Type != "" {
+			value = nil
+		}
+		f := newField(member.Key, property, value)
+		f.keys, f.path = slices.Concat(parent.keys, f.keys), path
+		f.present, f.masked, f.required = member.Value != nil, e.masked[path], slices.Contains(schema.Required, member.Key)
+		if parent.label != "" {
+			f.label = parent.label + " › " + f.label
+		}
+		if nested {
+			e.add(f, property, member.Value)
+			continue
+		}
+		if f.masked {
+			f.initial, f.text, f.choices = "", "", property.Choices
+		}
+		e.fields = append(e.fields, f)
+	}
+}
+
+// fingerprint travels with a field to tell what the person changed from what they were given,
+// even when somebody else has edited the call since.
+func fingerprint(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Fill takes in the fields that the person changed, from ui.Form.
+func (e *Editor) Fill(posted url.Values) {
+	for _, f := range e.fields {
+		if text := posted.Get(valuePrefix + f.path); posted.Has(valuePrefix+f.path) && fingerprint(text) != posted.Get(wasPrefix+f.path) {
+			f.text = text
+		}
+		f.removed = f.present && posted.Has(removePrefix+f.path)
+	}
+}
+
+// Patch returns the changes as a JSON merge patch, or ErrFields.
+func (e *Editor) Patch() (jsontext.Value, error) {
+	patch := &object{}
+	for _, f := range e.fields {
+		var value jsontext.Value
+		switch {
+		case f.removed:
+			value = jsontext.Value("null")
+		case f.text == f.initial:
+			continue
+		default:
+			// In a merge patch null removes, which is not what typing it says.
+			if value, f.problem = f.value(); value.Kind() == 'n' || f.text == "" && f.control != asText {
+				f.problem = errEmptied
+			}
+		}
+		patch.put(f.keys, value)
+	}
+	return patch.encode(e.fields)
+}
