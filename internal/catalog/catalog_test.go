@@ -110,7 +110,8 @@ servers: [{name: main, sources: [up]}]`
 
 func TestOneBadSourceLeavesTheOthersWorking(t *testing.T) {
 	t.Parallel()
-	good := mcptest.New(t, mcptest.Tool{Name: "fine"}, mcptest.Tool{Name: "broken", InputSchema: `{"type":"object","properties":{"a":{"$ref":"#/nowhere"}}}`})
+	good := mcptest.New(t, mcptest.Tool{Name: "fine"}, mcptest.Tool{Name: "twin"}, mcptest.Tool{Name: "twin"},
+		mcptest.Tool{Name: "broken", InputSchema: `{"type":"object","properties":{"a":{"$ref":"#/nowhere"}}}`})
 	behind := mcptest.New(t, mcptest.Tool{Name: "tool"})
 	var mode atomic.Value
 	mode.Store("down")
@@ -134,7 +135,7 @@ sources: [{name: flaky, mcp: {url: %q}}, {name: good, mcp: {url: %q}}]
 servers: [{name: main, sources: [flaky, good]}]`, flaky.URL, good.URL))
 	boss, key := h.Session(admin), h.Key(admin, "helper")
 	require.Equal(t, []string{"good__fine delete"}, served(key))
-	require.Equal(t, 1, health(boss, "good").Flagged)
+	require.Equal(t, 2, health(boss, "good").Flagged)
 	require.Contains(t, boss.Get("/v1/sources/good/tools").Body, "Its input schema cannot be used")
 	require.NotNil(t, test(boss, "flaky").FailingSince)
 	h.Session(member).Get("/v1/sources/good/health").Want(http.StatusForbidden)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/source/kinds"
@@ -56,8 +58,11 @@ func list(ctx context.Context, conn source.Source, known []source.Tool, timeout 
 				tool.Problem = fmt.Sprintf("Its input schema cannot be used: %.300s", err)
 			}
 		}
-		if !tool.InputSchema.IsValid() {
-			tool.InputSchema = []byte("null")
+		// One value that cannot be stored, such as an object with a repeated key, must not cost the whole list.
+		for _, value := range []*jsontext.Value{&tool.InputSchema, &tool.OutputSchema, &tool.Annotations} {
+			if len(*value) > 0 && !value.IsValid() {
+				*value, tool.Problem = nil, "Its schemas or annotations are not valid JSON."
+			}
 		}
 	}
 	return slices.CompactFunc(tools, func(a, b source.Tool) bool { return a.Name == b.Name }), nil

@@ -44,6 +44,28 @@ func (d *document) ownFields(n *node) fields {
 	return f
 }
 
+// parents returns the schemas of an allOf. A parent often lists its own children under oneOf, a loop that
+// no value can satisfy; such a parent is returned with only its own keywords.
+func (d *document) parents(allOf *node) []*node {
+	parents := slices.Clone(allOf.list())
+	for i, parent := range parents {
+		if target, err := d.deref(parent); err == nil && d.leadsTo(target, allOf, map[*node]bool{}) {
+			parents[i] = target.without("allOf", "anyOf", "oneOf")
+		}
+	}
+	return parents
+}
+
+func (d *document) leadsTo(schema, allOf *node, seen map[*node]bool) bool {
+	n, err := d.deref(schema)
+	if err != nil || seen[n] || len(seen) > maxParts {
+		return false
+	}
+	seen[n] = true
+	parts := slices.Concat(n.get("allOf").list(), n.get("anyOf").list(), n.get("oneOf").list())
+	return n.get("allOf") == allOf || slices.ContainsFunc(parts, func(part *node) bool { return d.leadsTo(part, allOf, seen) })
+}
+
 // objectFields returns the top-level fields of a body, through allOf, anyOf and oneOf. It reports whether the body is an object.
 func (d *document) objectFields(schema *node) (fields, bool) {
 	m := merger{doc: d, schemas: map[string][]*node{}}
@@ -102,7 +124,7 @@ func (m *merger) add(schema *node, certain bool) (isObject bool) {
 	}
 
 	isObject = slices.Contains(types, "object") || n.get("properties") != nil || n.get("additionalProperties") != nil
-	for _, part := range n.get("allOf").list() {
+	for _, part := range m.doc.parents(n.get("allOf")) {
 		isObject = m.add(part, certain) || isObject
 	}
 	branches := slices.Concat(n.get("oneOf").list(), n.get("anyOf").list())

@@ -80,6 +80,39 @@ func TestSchemas(t *testing.T) {
 	}
 }
 
+func TestParentThatListsItsChildren(t *testing.T) {
+	t.Parallel()
+	src := open(t, openapi.Spec{URL: "https://example.com", Document: `
+openapi: 3.0.3
+paths:
+  /pets: {post: {requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Pet"}}}}}}
+components:
+  schemas:
+    Pet:
+      required: [kind]
+      properties: {kind: {type: string}, friend: {nullable: true, allOf: [{$ref: "#/components/schemas/Pet"}]}}
+      oneOf: [{$ref: "#/components/schemas/Cat"}]
+    Cat:
+      allOf: [{$ref: "#/components/schemas/Pet"}, {properties: {lives: {type: integer}}}]
+`})
+	tool := sourcetest.Tool(t, src, "post_pets")
+	require.NoError(t, validate(t, tool, `{"kind":"cat","lives":9,"friend":{"kind":"cat","lives":1,"friend":null}}`))
+	require.Error(t, validate(t, tool, `{"kind":"cat","friend":{"kind":"cat","lives":"many"}}`))
+	require.Error(t, validate(t, tool, `{"kind":"cat","friend":{"lives":1}}`))
+}
+
+func TestKeywordsOfVersion31(t *testing.T) {
+	t.Parallel()
+	src := open(t, openapi.Spec{URL: "https://example.com", Document: `{"openapi":"3.1.0","paths":{"/a":{"$ref":"#/components/pathItems/A"}},
+		"components":{"pathItems":{"A":{"put":{"requestBody":{"content":{"application/merge-patch+json":{"schema":{"type":"object","properties":{
+			"size":{"type":["number","null"],"exclusiveMinimum":0},"kind":{"const":"x"},"any":true,"pair":{"prefixItems":[{"type":"string"}]}}}}}}}}}}}`})
+	tool := sourcetest.Tool(t, src, "put_a")
+	require.NoError(t, validate(t, tool, `{"size":null,"kind":"x","any":[],"pair":["a",1]}`))
+	for _, arguments := range []string{`{"size":0}`, `{"kind":"y"}`, `{"pair":[1]}`} {
+		require.Error(t, validate(t, tool, arguments), arguments)
+	}
+}
+
 func TestUnreadableDocuments(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{

@@ -16,6 +16,11 @@ func (w *schemaWriter) schema(n *node) {
 	}
 	defer w.leave()
 
+	if nullable(n) && slices.ContainsFunc(n.keys, isComposition) {
+		w.raw("{").key("anyOf").raw("[").schema(n.without("nullable", "x-nullable"))
+		w.raw(`,{"type":"null"}]}`)
+		return
+	}
 	if ref := n.get("$ref"); ref.is('"') {
 		w.reference(n, ref.text)
 		return
@@ -79,7 +84,9 @@ func (w *schemaWriter) keyword(n *node, key string, value *node) {
 		} else if value.is('{') {
 			w.key(key).schema(value)
 		}
-	case "allOf", "prefixItems":
+	case "allOf":
+		w.schemas(key, w.doc.parents(value))
+	case "prefixItems":
 		w.schemas(key, value.list())
 	case "anyOf", "oneOf":
 		// The branches of a real oneOf often overlap, and an API tells them apart by other means.
@@ -98,6 +105,10 @@ func (w *schemaWriter) schemas(key string, list []*node) {
 		w.comma().schema(item)
 	}
 	w.raw("]")
+}
+
+func isComposition(key string) bool {
+	return key == "$ref" || key == "allOf" || key == "anyOf" || key == "oneOf"
 }
 
 func nullable(n *node) bool { return n.get("nullable").isTrue() || n.get("x-nullable").isTrue() }

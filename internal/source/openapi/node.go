@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,6 +39,17 @@ func (n *node) set(key string, value *node) {
 		n.keys = append(n.keys, key)
 	}
 	n.fields[key] = value
+}
+
+// without returns a copy of an object, less some keys.
+func (n *node) without(keys ...string) *node {
+	rest := newObject()
+	for key, value := range n.members() {
+		if !slices.Contains(keys, key) {
+			rest.set(key, value)
+		}
+	}
+	return rest
 }
 
 // str returns a scalar's text.

@@ -125,10 +125,7 @@ func described(schema *node, description string) *node {
 	if description == "" {
 		return schema
 	}
-	n := newObject()
-	for key, value := range schema.members() {
-		n.set(key, value)
-	}
+	n := schema.without("description")
 	n.set("description", &node{kind: '"', text: description})
 	return n
 }
