@@ -82,7 +82,7 @@ func TestOneRuleGivesOneAnswerThroughEveryDoor(t *testing.T) {
 		decided("allow", "full_autonomy")
 		require.Contains(t, answer, "9007199254740993", door)
 		require.NotContains(t, answer, "4242-4242", door)
-		require.Equal(t, small, bank.Calls()[sent].Arguments, door)
+		require.Equal(t, small, bank.Calls()[sent].Arguments, door) //nolint:testifylint // JSONEq would round the digits.
 
 		require.Contains(t, call(`{"amount":5000}`), "Too much.", door)
 		decided("deny", "rule_denied")

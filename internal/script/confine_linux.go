@@ -15,10 +15,10 @@ func confine(memory int64) {
 	// Go takes address space in blocks of 64 MiB, and each thread takes some for its stack.
 	const slack = 256 << 20
 
-	var pages int64
+	var pages uint64
 	if statm, err := os.ReadFile("/proc/self/statm"); err == nil {
 		if _, err := fmt.Sscan(string(statm), &pages); err == nil {
-			limit := uint64(pages*int64(os.Getpagesize()) + memory + slack)
+			limit := pages*uint64(os.Getpagesize()) + uint64(memory) + slack //nolint:gosec // Both are positive.
 			_ = syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit})
 		}
 	}

@@ -106,7 +106,7 @@ func (c *Client) Send(ctx context.Context, r *Request) (*Reply, error) {
 		req, err := c.prepare(ctx, r, address)
 		var resp *http.Response
 		if err == nil {
-			resp, err = c.net.Do(req)
+			resp, err = c.net.Do(req) //nolint:bodyclose // ReadBody closes it.
 		}
 		if err != nil {
 			if hop > 0 {

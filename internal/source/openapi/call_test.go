@@ -1,6 +1,7 @@
 package openapi_test
 
 import (
+	"flag"
 	"io"
 	"net/http"
 	"net/url"
@@ -16,6 +17,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/source/openapi"
 	"github.com/holdpoint/holdpoint/internal/source/sourcetest"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func TestRequests(t *testing.T) {
 	t.Parallel()

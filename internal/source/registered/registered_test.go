@@ -36,7 +36,7 @@ func TestArgumentsFillOnlyTheirOwnPlace(t *testing.T) {
 	got := api.Last(t)
 	require.Equal(t, "POST /%C3%A9/..%2Fadmin%3Fx/pay?v=1&ref=%22%26%7B%7Bid%7D%7D&tag=a&tag=2", got.Method+" "+got.RequestURI)
 	require.Equal(t, `ref "&{{id}}`, got.Header.Get("X-Ref"))
-	require.Equal(t, `{"{{id}}":1.0,"amount":10.10,"memo":"for \"&{{id}}","list":[["a",2]]}`, got.Content)
+	require.Equal(t, `{"{{id}}":1.0,"amount":10.10,"memo":"for \"&{{id}}","list":[["a",2]]}`, got.Content) //nolint:testifylint // JSONEq would round the digits.
 
 	for _, arguments := range []string{`{"id":"..","ref":"r"}`, `{"ref":"r"}`, `{"id":"1","ref":"a\nb"}`} {
 		_, err := sourcetest.Call(t, src, "pay", arguments)
