@@ -51,7 +51,7 @@ func (l *listings) of(def *source.Tool) *listing {
 			runtime.AddCleanup(def, func(key weak.Pointer[source.Tool]) { l.byTool.Delete(key) }, key)
 		}
 	}
-	return found.(*listing) //nolint:errcheck,forcetypeassert // Nothing else is stored.
+	return found.(*listing)
 }
 
 // offered is a tool as one caller sees it.

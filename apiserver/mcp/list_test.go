@@ -89,7 +89,8 @@ sources:
   - {name: first, mcp: {url: %q}, rules: [{name: by real name, match: {tool: a/b}, actions: [{deny: Not this one.}]}]}
   - {name: second, mcp: {url: %q}}
   - {name: down, mcp: {url: %q}}
-servers: [{name: main, sources: [first, second, down]}]
+  - {name: hung, mcp: {command: [sleep, "600"], timeout: 1s}}
+servers: [{name: main, sources: [first, second, down, hung]}]
 `, first.URL, second.URL, down.URL))
 
 	client := typescript(t, h.Key(admin, "helper"))

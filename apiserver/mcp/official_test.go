@@ -156,6 +156,10 @@ servers: [{name: main, sources: [everything, files, memory]}]
 		require.NotNil(t, ask(t, narrow, "resources/read", read).Error)
 		require.Contains(t, string(ask(t, narrow, "prompts/get", `{"name":"everything__simple-prompt"}`).Error.Data), "outside_key")
 
+		require.Nil(t, ask(t, key, "resources/read", read).Error)
+		h.Apply(`workspace: {disabled_tools: [{source: everything, tool: "resources/*"}]}`)
+		require.NotNil(t, ask(t, key, "resources/read", read).Error)
+
 		journal := h.Session(admin).Get("/v1/journal?kind=access&limit=500").Want(http.StatusOK).Body
 		require.Contains(t, journal, "resources/read")
 		require.NotContains(t, journal, "demo://")

@@ -54,17 +54,14 @@ func report(call *gate.Call, remark bool, meta mcpwire.Object) jsontext.Value {
 		// A client checks structured content against the tool's schema even in an error, so there is none.
 		result["isError"] = jsontext.Value("true")
 	default:
-		var parts struct {
-			Content []jsontext.Value `json:"content"`
-			Meta    mcpwire.Object   `json:"_meta"`
-			Rest    mcpwire.Object   `json:",embed"`
-		}
-		if json.Unmarshal(call.Result, &parts, mcpwire.Lenient) != nil {
+		if json.Unmarshal(call.Result, &result, mcpwire.Lenient) != nil || result == nil {
 			return call.Result
 		}
-		content = parts.Content
-		maps.Copy(meta, parts.Meta)
-		maps.Copy(result, parts.Rest)
+		// Either member may be absent.
+		var own mcpwire.Object
+		_ = json.Unmarshal(result["content"], &content, mcpwire.Lenient)
+		_ = json.Unmarshal(result["_meta"], &own, mcpwire.Lenient)
+		maps.Copy(meta, own)
 	}
 	if remark || call.Result == nil {
 		content = append(content, append(mcpwire.AppendString([]byte(`{"type":"text","text":`), text), '}'))
@@ -97,7 +94,11 @@ func explain(call *gate.Call) string {
 
 	switch call.Status {
 	case store.CallPending:
-		say("Status: pending. %s has not run yet. %s", call.Tool, call.Message)
+		stage := "has not run yet"
+		if call.Reason == gate.ReasonInputRequired {
+			stage = "waits for the user to fill in a form"
+		}
+		say("Status: pending. %s %s. %s", call.Tool, stage, call.Message)
 		say("approval_id: %s", handleOf(call))
 		say("Give the user this link: %s", call.ApprovalURL)
 		if call.ExpiresAt != nil {
@@ -113,7 +114,10 @@ func explain(call *gate.Call) string {
 	case store.CallUnknown:
 		say("Status: unknown (%s). %s", call.Reason, call.Message)
 	default:
-		say("Status: %s (%s). %s did not run. %s", call.Status, call.Reason, call.Tool, call.Message)
+		say("Status: %s (%s). %s", call.Status, call.Reason, call.Message)
+		if !strings.Contains(call.Message, "not run") {
+			say("%s did not run.", call.Tool)
+		}
 	}
 	if call.Repeat {
 		say("This request repeated an earlier one, and started nothing new.")

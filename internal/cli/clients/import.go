@@ -73,7 +73,7 @@ func (c *Import) Run(_ context.Context, t *cli.Terminal) error {
 
 func readClientFile(name string, in io.Reader) ([]byte, error) {
 	if name != "-" {
-		file, err := os.Open(name) //nolint:gosec // The user names the file.
+		file, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +89,7 @@ func readClientFile(name string, in io.Reader) ([]byte, error) {
 
 // writeNew never replaces a file, which may hold other secrets or be readable by others.
 func writeNew(name, text string) error {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The user names the file.
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func environment(spec *Spec, credential string) []string {
 
 // spawn starts the command as the session's transport.
 func spawn(c *session, spec *Spec, credential string) error {
-	cmd := exec.Command(spec.Command[0], spec.arguments()...) //nolint:gosec,noctx // an admin names it; close ends it
+	cmd := exec.Command(spec.Command[0], spec.arguments()...) //nolint:noctx // Close ends it, in steps.
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = spec.Dir, environment(spec, credential), childAttributes()
 
 	// These are our own pipes: a write can have a deadline, and Wait does not cut off the last reply.

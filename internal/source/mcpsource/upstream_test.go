@@ -98,7 +98,7 @@ func officialServer(sessionsOnly bool) *mcp.Server {
 		},
 		"report": func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1})
-			_ = r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "info", Data: "working"})
+			_ = r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "info", Data: "working"}) //nolint:staticcheck // Servers still log.
 			return text("done")
 		},
 		"ask": func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -110,7 +110,7 @@ func officialServer(sessionsOnly bool) *mcp.Server {
 			}}}, nil
 		},
 		"sample": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"s": &mcp.CreateMessageParams{MaxTokens: 1}}}, nil
+			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"s": &mcp.CreateMessageParams{MaxTokens: 1}}}, nil //nolint:staticcheck // Servers still ask.
 		},
 	} {
 		server.AddTool(&mcp.Tool{Name: name, InputSchema: object}, handle)
