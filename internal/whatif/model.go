@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
@@ -47,7 +46,7 @@ type Call struct {
 }
 
 const (
-	reasonToolNotFound = gate.ReasonToolNotFound
+	reasonToolNotFound = "tool_not_found"
 
 	// imaginedKey is the id of a key that does not exist.
 	imaginedKey = "example"

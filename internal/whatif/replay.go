@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/id"
@@ -74,6 +73,7 @@ type replayer struct {
 	Report
 
 	store         *store.Store
+	unpack        Unpack
 	before, after *model
 }
 
@@ -91,7 +91,7 @@ func (s *Service) Replay(ctx context.Context, by *identity.Person, replay Replay
 	if err != nil {
 		return nil, err
 	}
-	r := &replayer{store: s.store, Report: Report{Changes: []Change{}}}
+	r := &replayer{store: s.store, unpack: s.unpack, Report: Report{Changes: []Change{}}}
 	if r.before, err = s.modelOf(ctx, by, live, Candidate{}); err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (r *replayer) arguments(ctx context.Context, record *holdpointv1.JournalRec
 	if err != nil {
 		return nil, err
 	}
-	arguments, err := gate.StoredArguments(request)
+	arguments, err := r.unpack(request)
 	if len(arguments) == 0 {
 		arguments = jsontext.Value("{}")
 	}

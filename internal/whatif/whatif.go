@@ -7,6 +7,8 @@ package whatif
 import (
 	"context"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
@@ -24,11 +26,15 @@ type Service struct {
 	snapshots *snapshot.Cache
 	journal   *journal.Writer
 	manage    *manage.Service
+	unpack    Unpack
 }
 
+// Unpack returns the arguments in a stored call's request, whose form is the gate's own.
+type Unpack func(request []byte) (jsontext.Value, error)
+
 // New returns the service.
-func New(s *store.Store, snapshots *snapshot.Cache, j *journal.Writer, m *manage.Service) *Service {
-	return &Service{store: s, snapshots: snapshots, journal: j, manage: m}
+func New(s *store.Store, snapshots *snapshot.Cache, j *journal.Writer, m *manage.Service, unpack Unpack) *Service {
+	return &Service{store: s, snapshots: snapshots, journal: j, manage: m, unpack: unpack}
 }
 
 // Candidate is a change that has not been saved. At most one field is set.

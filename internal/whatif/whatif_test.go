@@ -65,7 +65,7 @@ func TestExplainHasNoSideEffect(t *testing.T) {
 
 	for range 2 {
 		e := explain(boss, `{"key":{"id":"`+key.ID+`"},"server":"main","tool":"billing__refund","arguments":{"amount":100.10}}`)
-		require.Equal(t, `hold (rule_hold) by rule "big" on source billing`, e.Answer.String())
+		require.Equal(t, `hold (rule_hold) by rule "big" on source billing`, e.String())
 		require.Equal(t, []string{admin, owner}, e.Deciders)
 		require.Equal(t, []string{`rule "slow" on source billing`}, e.Assumed)
 		require.Equal(t, `{"amount":100.10,"api_key":"[hidden]"}`, string(e.Arguments.JSON)) //nolint:testifylint // The digits matter.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/cli"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/whatif"
@@ -69,12 +68,12 @@ func (c *Explain) question(t *cli.Terminal) (q whatif.Question, err error) {
 	q.Caller = whatif.Caller{User: c.User, Agent: c.Agent, Server: c.Server, Door: policy.Door(c.Door), ThreadID: c.Thread, Key: &whatif.Key{ID: c.KeyID}}
 	q.Tool, q.Arguments = c.Tool, jsontext.Value(cmp.Or(c.Arguments, "{}"))
 	if c.Arguments == "-" {
-		if q.Arguments, err = io.ReadAll(io.LimitReader(t.In, gate.MaxBody)); err != nil {
+		if q.Arguments, err = io.ReadAll(io.LimitReader(t.In, config.MaxFileSize)); err != nil {
 			return q, err
 		}
 	}
 	if !q.Arguments.IsValid() || q.Arguments.Kind() != '{' {
-		return q, errors.New("the arguments must be one JSON object of at most 8 MiB, with no key twice")
+		return q, errors.New("the arguments must be one JSON object of at most 16 MiB, with no key twice")
 	}
 	if c.File != "" {
 		in, err := config.ReadFile(c.File, t.Getenv)

@@ -30,7 +30,7 @@ func (c *Test) Run(ctx context.Context, t *cli.Terminal) error {
 	}
 	var ran, failed int
 	for _, name := range c.Cases {
-		text, err := os.ReadFile(name) //nolint:gosec // The user names their own files.
+		text, err := os.ReadFile(name)
 		if err != nil {
 			return err
 		}
