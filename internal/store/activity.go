@@ -48,18 +48,11 @@ func (q *Queries) Volumes(ctx context.Context, workspace, requester string, edge
 	w.args = []any{floors[:len(floors)-1], floors[1:]}
 	w.add("workspace = ? AND id >= period.since AND id < period.until", workspace)
 	w.given("requester = lower(?)", requester)
-	within := " FROM journal WHERE " + strings.Join(w.conditions, " AND ")
-	// Nearly every event is an allowed call. Counting all events needs only an index, and the few others have
-	// indexes of their own, so the allowed calls are found by subtraction.
-	return all[Volume](ctx, q, `SELECT total - other_kinds - held - denied - readmitted AS allowed, held, denied
-		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS period (since, until, n),
-			LATERAL (SELECT count(*) AS total`+within+`) a,
-			LATERAL (SELECT count(*) AS other_kinds`+within+` AND kind <> 'decision' AND kind = ANY(`+otherKinds+`)) b,
-			LATERAL (SELECT count(*) AS held`+within+` AND kind = 'decision' AND outcome = 'hold') c,
-			LATERAL (SELECT count(*) AS denied`+within+` AND kind = 'decision' AND outcome = 'deny' AND approval_id = '') d,
-			LATERAL (SELECT count(*) AS readmitted`+within+` AND kind = 'decision' AND outcome <> 'hold' AND approval_id <> '') e
-		ORDER BY n`, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)...)
+	return all[Volume](ctx, q, `SELECT allowed, held, denied
+		FROM unnest($1::text[], $2::text[]) AS period (since, until), LATERAL (
+			SELECT count(*) FILTER (WHERE outcome = 'allow' AND approval_id = '') AS allowed,
+				count(*) FILTER (WHERE outcome = 'hold') AS held,
+				count(*) FILTER (WHERE outcome = 'deny' AND approval_id = '') AS denied
+			FROM journal WHERE kind = 'decision' AND `+strings.Join(w.conditions, " AND ")+`) counts
+		ORDER BY since`, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)...)
 }
-
-// otherKinds lists, from the index, the kinds of event in the workspace that are not decisions.
-const otherKinds = `ARRAY(SELECT DISTINCT kind FROM journal WHERE workspace = $3 AND kind <> 'decision')`

@@ -73,6 +73,7 @@ func filterOf(query url.Values) (f store.JournalFilter, err error) {
 	for name, field := range textFilters(&f) {
 		*field = query.Get(name)
 	}
+	f.Gates = query.Get("gates") == "true"
 	if day := query.Get("from"); day != "" {
 		if f.Since, err = time.Parse(time.DateOnly, day); err != nil {
 			return f, errDate
@@ -92,6 +93,9 @@ func ExportPath(f store.JournalFilter) string {
 	query := url.Values{}
 	for name, field := range textFilters(&f) {
 		query.Set(name, *field)
+	}
+	if f.Gates {
+		query.Set("gates", "true")
 	}
 	for name, at := range map[string]time.Time{"since": f.Since, "until": f.Until} {
 		if !at.IsZero() {

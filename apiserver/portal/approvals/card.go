@@ -51,11 +51,13 @@ func (p *Pages) Widget(person *identity.Person, view *gate.View, back string) te
 
 func (p *Pages) widget(person *identity.Person, view *gate.View, back string) *widget {
 	w := &widget{shown: p.show(person.Workspace, view), back: back}
-	if w.Kind == store.GateForm && w.open() {
+	if w.Kind == store.GateForm {
 		w.form = schemaform.New(w.ID, w.Form)
 	}
 	return w
 }
+
+func (w *widget) editing() bool { return w.editor != nil && w.CanDecide }
 
 // action is where the form posts: the page that shows it again if it is refused.
 func (w *widget) action() string {
@@ -91,7 +93,7 @@ func (p *Pages) open(c *gin.Context) (*widget, error) {
 	}
 	w := p.widget(person, view, c.Query("back"))
 	switch {
-	case c.Query("edit") != "" && w.Editable && w.CanDecide:
+	case c.Query("edit") != "" && w.Editable:
 		w.editor = schemaform.NewEditor(w.ID, w.tool.InputSchema, w.preview())
 	case c.Query("full") != "":
 		// Read second, the values are never older than the revision that the form will name.

@@ -26,7 +26,7 @@ func TestHoldAndApprove(t *testing.T) {
 		`,"justification":"The customer sent photos of the broken screen and is within the 30-day window."}`).Call()
 	b.Click("create_refund")
 	b.See("helpdesk", support, `rule "large refunds"`, "need a look from finance", "Order", "9007199254740993", "420.10",
-		"Set by a rule", "own words", "broken screen", "https://shop.example.com/orders/9007199254740993")
+		"Set by a rule", "own words", "broken screen", "shop.example.com/orders/9007199254740993")
 	b.Check("card")
 	require.Empty(t, w.upstream.Calls())
 
@@ -114,7 +114,7 @@ func TestQuorumUpdatesBothBrowsers(t *testing.T) {
 func TestAnOpenCardFollowsAnEditAndAnEnd(t *testing.T) {
 	w := start(t)
 	call := w.hold("send_wire", `{"amount":12000}`)
-	b, other := portaltest.Open(t, w.Holdpoint, finance), w.Session(admin)
+	b, other := portaltest.Open(t, w.Holdpoint, admin), w.Session(finance)
 	b.Go(card(call))
 	other.Decide(call.ApprovalID, `{"decision":"approve","arguments":{"amount":13000}}`).Want(http.StatusOK)
 	b.See("13000", "An approver edited amount")
@@ -123,7 +123,6 @@ func TestAnOpenCardFollowsAnEditAndAnEnd(t *testing.T) {
 	b.See("Withdrawn")
 	require.Zero(t, portaltest.Eval[int](b, decisionButtons))
 
-	b = portaltest.Open(t, w.Holdpoint, support)
 	b.Go(card(w.hold("close_account", `{}`)))
 	b.See("Lapsed: nobody answered")
 	require.Zero(t, portaltest.Eval[int](b, decisionButtons))

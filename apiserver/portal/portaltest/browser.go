@@ -117,12 +117,10 @@ func (b *Browser) Miss(text string) {
 	b.Until(`!document.body.innerText.includes(` + quote(text) + `)`)
 }
 
-// Click clicks, with the mouse, the first button, link, label or summary in view whose text starts so.
-// One in an open dialog comes first.
+// Click clicks, with the mouse, the button, link, label or summary whose text is or starts so.
 func (b *Browser) Click(text string) {
 	b.tb.Helper()
-	find := fmt.Sprintf(`[...(document.querySelector(".dialog:popover-open") ?? document).querySelectorAll("button, a, label, summary")]
-		.find(e => e.checkVisibility() && !e.disabled && e.innerText.trim().startsWith(%s))`, quote(text))
+	find := named("button, a, label, summary", text)
 	b.Until(find)
 	at := Eval[[2]float64](b, `(e => { e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0];
 		return [r.x + r.width / 2, r.y + r.height / 2] })(`+find+`)`)
@@ -150,8 +148,14 @@ func (b *Browser) Press(keys string) {
 	b.Do(chromedp.KeyEvent(keys))
 }
 
-func control(label string) string {
-	return `[...document.querySelectorAll("label")].find(e => e.checkVisibility() && e.innerText.trim().startsWith(` + quote(label) + `))?.control`
+func control(label string) string { return named("label", label) + `?.control` }
+
+// named is an expression for the first usable element with just that text, or else the first that starts with it.
+// An open dialog hides the rest of the page.
+func named(selector, text string) string {
+	return fmt.Sprintf(`((all, text) => all.find(e => e.innerText.trim() === text) ?? all.find(e => e.innerText.trim().startsWith(text)))(
+		[...(document.querySelector(".dialog:popover-open") ?? document).querySelectorAll(%s)].filter(e => e.checkVisibility() && !e.disabled), %s)`,
+		quote(selector), quote(text))
 }
 
 func quote(text string) string {

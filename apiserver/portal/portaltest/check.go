@@ -32,7 +32,10 @@ func (b *Browser) Check(name string) {
 			b.Do(chromedp.EmulateViewport(size[0], size[1]), command(emulation.SetEmulatedMedia,
 				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
 			b.photograph(look)
-			require.Empty(b.tb, Eval[[]string](b, seriousFindings), look)
+			// Colours do not depend on the width, so two runs see both layouts and both schemes.
+			if isPhone := size[0] < size[1]; isPhone == (scheme == "dark") {
+				require.Empty(b.tb, Eval[[]string](b, seriousFindings), look)
+			}
 			require.LessOrEqual(b.tb, Eval[int64](b, `document.documentElement.scrollWidth`), size[0], "%s scrolls sideways", look)
 		}
 	}

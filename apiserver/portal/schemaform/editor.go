@@ -1,6 +1,7 @@
 package schemaform
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/policy"
 )
 
@@ -20,6 +22,8 @@ const (
 	maxFields = 1000
 )
 
+var errStray = fault.New(fault.Conflict, "stale_revision", "An argument that you changed is no longer part of this call. Read it again before you decide.")
+
 // Editor changes the arguments behind a preview. Its patch names only the fields that the person changed.
 // A value that the preview hid, cut or spelled out starts empty, so that its stand-in cannot be sent.
 type Editor struct {
@@ -28,6 +32,9 @@ type Editor struct {
 
 	// masked holds every path at or below which the preview is not the real value.
 	masked map[string]bool
+
+	// stray says that a change was posted for a field that the editor no longer has.
+	stray bool
 }
 
 // NewEditor returns an editor with a field for each argument, and for each that the schema allows besides.
@@ -69,7 +76,7 @@ func (e *Editor) add(parent *field, schema *Schema, object jsontext.Value) {
 		}
 		nested := member.Value.Kind() == '{' && len(Members(member.Value)) > 0
 		value := member.Value
-		if nested || Text(value) == policy.HiddenMark && property.Type != "" {
+		if nested || e.masked[path] && (property.Type != "" || len(property.Choices) > 0) {
 			value = nil
 		}
 		f := newField(member.Key, property, value)
@@ -83,7 +90,7 @@ func (e *Editor) add(parent *field, schema *Schema, object jsontext.Value) {
 			continue
 		}
 		if f.masked {
-			f.initial, f.text, f.choices = "", "", property.Choices
+			f.initial, f.text = "", ""
 		}
 		e.fields = append(e.fields, f)
 	}
@@ -98,16 +105,27 @@ func fingerprint(text string) string {
 
 // Fill takes in the fields that the person changed, from ui.Form.
 func (e *Editor) Fill(posted url.Values) {
+	changed := map[string]string{}
+	for name := range posted {
+		if path, ok := strings.CutPrefix(name, valuePrefix); ok && fingerprint(posted.Get(name)) != posted.Get(wasPrefix+path) {
+			changed[path] = posted.Get(name)
+		}
+	}
 	for _, f := range e.fields {
-		if text := posted.Get(valuePrefix + f.path); posted.Has(valuePrefix+f.path) && fingerprint(text) != posted.Get(wasPrefix+f.path) {
+		if text, ok := changed[f.path]; ok {
 			f.text = text
+			delete(changed, f.path)
 		}
 		f.removed = f.present && posted.Has(removePrefix+f.path)
 	}
+	e.stray = len(changed) > 0
 }
 
 // Patch returns the changes as a JSON merge patch, or ErrFields.
 func (e *Editor) Patch() (jsontext.Value, error) {
+	if e.stray {
+		return nil, errStray
+	}
 	patch := &object{}
 	for _, f := range e.fields {
 		var value jsontext.Value
@@ -117,12 +135,40 @@ func (e *Editor) Patch() (jsontext.Value, error) {
 		case f.text == f.initial:
 			continue
 		default:
-			// In a merge patch null removes, which is not what typing it says.
-			if value, f.problem = f.value(); value.Kind() == 'n' || f.text == "" && f.control != asText {
-				f.problem = errEmptied
-			}
+			value, f.problem = f.replacement()
 		}
 		patch.put(f.keys, value)
 	}
 	return patch.encode(e.fields)
+}
+
+// replacement refuses what a merge patch would not put in the argument's place just as it was typed.
+func (f *field) replacement() (jsontext.Value, error) {
+	value, err := f.value()
+	switch {
+	case f.text == "" && f.control != asText, removes(value):
+		return nil, errEmptied
+	case f.masked && value.Kind() == '{':
+		return nil, errMerged
+	}
+	return value, err
+}
+
+// removes reports whether a patch is null, or has a null member at any depth. Lists are taken whole.
+func removes(patch jsontext.Value) bool {
+	decoder := jsontext.NewDecoder(bytes.NewReader(patch))
+	for {
+		var err error
+		switch decoder.PeekKind() {
+		case 'n':
+			return true
+		case '[':
+			err = decoder.SkipValue()
+		default:
+			_, err = decoder.ReadToken()
+		}
+		if err != nil {
+			return false
+		}
+	}
 }

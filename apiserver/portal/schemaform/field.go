@@ -13,7 +13,8 @@ var (
 	errJSON     = errors.New(`Enter JSON, such as ["a", "b"], with text in double quotes.`)
 	errText     = errors.New("Enter text that is valid UTF-8.")
 	errRequired = errors.New("Fill this in.")
-	errEmptied  = errors.New("Enter a value, or choose to leave the argument out.")
+	errEmptied  = errors.New("Enter a value with no null in it, or choose to leave the argument out.")
+	errMerged   = errors.New("An object would be mixed with the hidden one, so it cannot take its place.")
 
 	dotEscaper = strings.NewReplacer(`\`, `\\`, ".", `\.`)
 	yesOrNo    = []Choice{{jsontext.Value("true"), "Yes"}, {jsontext.Value("false"), "No"}}

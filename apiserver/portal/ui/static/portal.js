@@ -19,7 +19,8 @@ const formats = {
     const minutes = Math.trunc(seconds / 60);
     if (seconds <= 0) return "Time is up";
     if (seconds < 3600) return `${minutes}:${String(seconds % 60).padStart(2, "0")} left`;
-    if (seconds < 172800) return `${Math.trunc(minutes / 60)} h ${minutes % 60} min left`;
+    if (seconds < 10800) return `${Math.trunc(minutes / 60)} h ${minutes % 60} min left`;
+    if (seconds < 172800) return `${Math.trunc(minutes / 60)} h left`;
     return `${Math.trunc(seconds / 86400)} days left`;
   },
 };
