@@ -1,8 +1,12 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
+	"os"
 	"strconv"
 	"strings"
 
@@ -36,6 +40,10 @@ func prepareStores(ctx context.Context, databaseURL string) (map[string]config.D
 	if err != nil {
 		return nil, err
 	}
+	attributes, err := connectAttributes(databaseURL, server)
+	if err != nil {
+		return nil, err
+	}
 	stores := map[string]config.DataStore{}
 	for _, database := range databases {
 		if err := postgres.EnsureDatabase(ctx, databaseURL, database.name); err != nil {
@@ -49,7 +57,7 @@ func prepareStores(ctx context.Context, databaseURL string) (map[string]config.D
 			ConnectProtocol: "tcp",
 			// The address is required but cannot name a socket; the attributes override it.
 			ConnectAddr:       "localhost:5432",
-			ConnectAttributes: map[string]string{"host": server.Host, "port": strconv.Itoa(int(server.Port))},
+			ConnectAttributes: attributes,
 			MaxConns:          database.connections,
 			MaxIdleConns:      database.connections,
 		}
@@ -59,6 +67,24 @@ func prepareStores(ctx context.Context, databaseURL string) (map[string]config.D
 		stores[database.name] = config.DataStore{SQL: store}
 	}
 	return stores, nil
+}
+
+// connectAttributes carries the URL's address and TLS settings over. Left to
+// itself, Temporal would connect in the clear.
+func connectAttributes(databaseURL string, server *pgx.ConnConfig) (map[string]string, error) {
+	parsed, err := url.Parse(databaseURL)
+	if err != nil || !strings.HasPrefix(parsed.Scheme, "postgres") {
+		return nil, errors.New("the database's address must be a postgres:// URL")
+	}
+	attributes := map[string]string{
+		"host": server.Host, "port": strconv.Itoa(int(server.Port)), "sslmode": cmp.Or(os.Getenv("PGSSLMODE"), "prefer"),
+	}
+	for name, values := range parsed.Query() {
+		if strings.HasPrefix(name, "ssl") {
+			attributes[name] = values[0]
+		}
+	}
+	return attributes, nil
 }
 
 // migrate runs Temporal's own migrations, but in one transaction: left to

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
@@ -36,15 +37,20 @@ type Server struct {
 
 	server temporal.Server
 	logger *logger
+	lock   *pgx.Conn
 }
 
 // Start runs Temporal in the databases "temporal" and "temporal_visibility" of
 // the PostgreSQL at databaseURL, creating and upgrading them as needed, and
 // returns once Namespace takes workflows. ctx bounds the start alone.
 func Start(ctx context.Context, databaseURL string) (*Server, error) {
-	s := &Server{logger: &logger{}}
-	if err := s.start(ctx, databaseURL); err != nil {
+	lock, err := lockDatabases(ctx, databaseURL)
+	if err != nil {
 		return nil, fmt.Errorf("cannot start Temporal: %w", err)
+	}
+	s := &Server{logger: &logger{}, lock: lock}
+	if err := s.start(ctx, databaseURL); err != nil {
+		return nil, fmt.Errorf("cannot start Temporal: %w", errors.Join(err, lock.Close(ctx)))
 	}
 	return s, nil
 }
@@ -83,7 +89,7 @@ func (s *Server) start(ctx context.Context, databaseURL string) error {
 // Stop shuts the server down. Stop workers first, and PostgreSQL afterwards.
 func (s *Server) Stop() error {
 	s.logger.serving.Store(false)
-	return s.server.Stop()
+	return errors.Join(s.server.Stop(), s.lock.Close(context.Background()))
 }
 
 func (s *Server) registerNamespace(ctx context.Context) error {

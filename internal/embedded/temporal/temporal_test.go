@@ -100,6 +100,9 @@ func TestAWorkflowOutlivesARestart(t *testing.T) {
 	})
 
 	withServer(t, database.URL, func(c client.Client) {
+		_, err := Start(ctx, database.URL)
+		require.ErrorContains(t, err, "another Holdpoint")
+
 		require.NoError(t, c.SignalWorkflow(ctx, "waiting", "", "word", "hello"))
 		var word string
 		require.NoError(t, c.GetWorkflow(ctx, "waiting", "").Get(ctx, &word))
@@ -109,4 +112,14 @@ func TestAWorkflowOutlivesARestart(t *testing.T) {
 			return err == nil && found.GetCount() == 1
 		}, time.Minute, 100*time.Millisecond)
 	})
+}
+
+func TestTheURLsTLSSettingsReachTemporal(t *testing.T) {
+	t.Parallel()
+	const address = "postgres://holdpoint@127.0.0.1:6543/holdpoint?sslmode=verify-full&pool_max_conns=9"
+	server, err := pgx.ParseConfig(address)
+	require.NoError(t, err)
+	attributes, err := connectAttributes(address, server)
+	require.NoError(t, err)
+	require.Equal(t, map[string]string{"host": "127.0.0.1", "port": "6543", "sslmode": "verify-full"}, attributes)
 }
