@@ -48,8 +48,9 @@ func report(call *gate.Call, remark bool, meta mcpwire.Object) jsontext.Value {
 	switch {
 	case !call.Status.Final():
 		// Some clients show a model the structured content alone.
-		summary.ApprovalID, summary.Message = handleOf(call), text
-		result["structuredContent"] = mcpwire.JSON(&summary)
+		structured := summary
+		structured.ApprovalID, structured.Message = handleOf(call), text
+		result["structuredContent"] = mcpwire.JSON(&structured)
 	case call.Result == nil:
 		// A client checks structured content against the tool's schema even in an error, so there is none.
 		result["isError"] = jsontext.Value("true")
