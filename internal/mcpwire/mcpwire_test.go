@@ -50,6 +50,6 @@ func TestAMessageIsWrittenOnOneLineAndLeavesItsPartsAlone(t *testing.T) {
 	t.Parallel()
 	const params = "{\r\n\"text\": \"a\\nb\",\n\"n\": 1.10}"
 	m := &mcpwire.Message{Method: "m", Params: []byte(params)}
-	require.Equal(t, `{"jsonrpc":"2.0","method":"m","params":{  "text": "a\nb", "n": 1.10}}`, string(m.Encode()))
+	require.Equal(t, `{"jsonrpc":"2.0","method":"m","params":{  "text": "a\nb", "n": 1.10}}`, string(m.Encode())) //nolint:testifylint // The bytes matter.
 	require.Equal(t, params, string(m.Params))
 }
