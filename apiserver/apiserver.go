@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 
 	"github.com/gin-gonic/gin"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/problem"
@@ -16,6 +18,7 @@ import (
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/catalog"
+	"github.com/holdpoint/holdpoint/internal/doctor"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/manage"
@@ -29,6 +32,8 @@ type Parts struct {
 	Store    *store.Store
 	Policy   *snapshot.Cache
 	Journal  *journal.Writer
+	Chain    *journal.Chain
+	Doctor   *doctor.Doctor
 	Catalog  *catalog.Catalog
 	Manage   *manage.Service
 	Accounts *account.Service
@@ -37,6 +42,9 @@ type Parts struct {
 
 	// TemporalUI serves everything under /temporal. It may be nil.
 	TemporalUI http.Handler
+
+	// Tracer may be nil.
+	Tracer trace.Tracer
 
 	// TrustedProxies are the networks whose X-Forwarded-For is believed.
 	TrustedProxies []string
@@ -62,7 +70,12 @@ func New(parts *Parts) (*Server, error) {
 		return nil, fmt.Errorf("trusted proxies: %w", err)
 	}
 	router.Use(gin.CustomRecoveryWithWriter(nil, recovered))
-	router.NoRoute(func(c *gin.Context) { problem.Abort(c, fault.New(fault.NotFound, "not_found", "There is no such route.")) })
+	if parts.Tracer != nil {
+		router.Use(joinTrace)
+	}
+	router.NoRoute(func(c *gin.Context) {
+		problem.Abort(c, fault.New(fault.NotFound, "not_found", "There is no such route."))
+	})
 	router.NoMethod(func(c *gin.Context) {
 		problem.Abort(c, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "This route does not take that method."))
 	})
@@ -73,13 +86,20 @@ func New(parts *Parts) (*Server, error) {
 	rest.RegisterGates(s.API, s.Gate)
 	rest.RegisterJournal(s.API, s.Journal)
 	s.mountOperations()
+	s.mountMetrics()
 	s.mountMCP()
 	s.mountAccounts()
 	s.mountManagement()
 	s.mountSources()
 	s.mountPolicy()
 	s.mountPortal()
+	s.mountAdminPages()
 	return s, nil
+}
+
+// joinTrace puts a request's spans under the trace that its client names.
+func joinTrace(c *gin.Context) {
+	c.Request = c.Request.WithContext(propagation.TraceContext{}.Extract(c.Request.Context(), propagation.HeaderCarrier(c.Request.Header)))
 }
 
 // recovered logs where a handler panicked, but not with what, which could be an argument.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/problem"
+	"github.com/holdpoint/holdpoint/apiserver/rest"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -21,8 +22,14 @@ var (
 	errNotOperator = fault.New(fault.Forbidden, "admin_required", "Temporal UI shows every workspace, so it is for admins of the default one.")
 )
 
-// mountOperations adds the health checks and Temporal UI. Readiness leaves Temporal out, because the doors work without it.
+// mountOperations adds what operators use: their API, the health checks and
+// Temporal UI. Readiness leaves Temporal out, because the doors work without it.
 func (s *Server) mountOperations() {
+	rest.RegisterUnknowns(s.API, s.Gate)
+	rest.RegisterChain(s.API, s.Journal, s.Chain)
+	rest.RegisterBackup(s.API, s.Store)
+	rest.RegisterDoctor(s.API, s.Doctor)
+
 	public := s.Guard.Require(auth.Public)
 	s.Router.GET("/healthz", public, func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	s.Router.GET("/readyz", public, func(c *gin.Context) {

@@ -43,13 +43,25 @@ func (s *Service) Call(ctx context.Context, caller *snapshot.Caller, req *Reques
 	if err := req.check(); err != nil {
 		return nil, err
 	}
+	if err := s.limiter.takeCall(caller.Key.ID); err != nil {
+		return nil, err
+	}
 	callID := id.New("call")
 	var rates map[string]bool
 	call, err := s.underCurrentPolicy(ctx, caller, func(caller *snapshot.Caller) (*Call, error) {
 		a := newAdmission(caller, callID, req)
 		a.facts.Rates = rates
-		defer func() { rates = a.facts.Rates }()
-		return s.admit(ctx, a)
+		ctx, end := s.span(ctx, "call", a)
+		a.request.Trace = s.traceOf(ctx)
+		call, err := s.admit(ctx, a)
+		rates = a.facts.Rates
+		if err != nil {
+			end("")
+			return nil, err
+		}
+		end(call.Status)
+		s.metrics.decisions.WithLabelValues(a.row.Door, string(call.Status), call.Reason).Inc()
+		return call, nil
 	})
 	if err != nil || call.Status.Final() || req.Wait <= 0 {
 		return call, err
@@ -114,9 +126,21 @@ func (s *Service) admit(ctx context.Context, a *admission) (*Call, error) {
 		return s.hold(ctx, a)
 	case a.decision.Verdict != policy.Allow:
 		return s.deny(ctx, a)
-	case a.mustStore():
+	}
+	return s.allow(ctx, a)
+}
+
+// allow records an allowed call and sends it.
+func (s *Service) allow(ctx context.Context, a *admission) (*Call, error) {
+	leave, err := s.limiter.enter(a)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if a.mustStore() {
 		return s.claimNew(ctx, a)
-	case !s.recordAllowed(a):
+	}
+	if !s.recordAllowed(a) {
 		return s.unrecorded(a, journal.ErrUnavailable)
 	}
 	result, err := a.send(ctx, s)

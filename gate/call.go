@@ -50,6 +50,8 @@ const (
 	ReasonResultWithheld = "result_withheld"
 	ReasonReplyLost      = "reply_lost"
 	ReasonLeaseExpired   = "lease_expired"
+	ReasonRestored       = "database_restored"
+	ReasonRecorded       = "recorded_by_admin"
 )
 
 // Request is one request to run a tool.
@@ -152,6 +154,7 @@ type stored struct {
 	Justification string           `json:"justification,omitempty"`
 	Edits         []jsontext.Value `json:"edits,omitempty"`
 	Depth         int              `json:"depth,omitzero"`
+	Trace         string           `json:"trace,omitempty"`
 }
 
 // StoredArguments returns the arguments in what store.CallRequest returned, or nil if it kept none.

@@ -28,6 +28,7 @@ func (s *Service) endGate(ctx context.Context, c *change, row *store.Call, gate 
 	if err := c.closeGate(ctx, row, gate, resolution); err != nil {
 		return err
 	}
+	s.metrics.waits.WithLabelValues(string(gate.Kind), string(gate.Status)).Observe(time.Since(gate.CreatedAt).Seconds())
 	row.Note = gate.Note
 	var due time.Duration
 	switch {

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
-	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/id"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/policy"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
@@ -56,18 +56,32 @@ func (s *Service) readmit(ctx context.Context, row *store.Call) error {
 		a.refuse(ReasonKeyRevoked, "The key that made this call has been revoked or has expired.")
 	}
 
+	ctx, end := s.resumeTrace(ctx, a, id.Time(row.GateID))
+	defer func() { end(a.row.Status) }()
+	return s.actOn(ctx, a, workspace.Version)
+}
+
+// actOn opens the next gate, claims and sends the call, or ends it, provided that policy is still at version.
+func (s *Service) actOn(ctx context.Context, a *admission, version int64) (err error) {
+	row := &a.row
 	var next *store.Gate
-	var err error
-	if a.decision.Verdict == policy.Held {
+	switch a.decision.Verdict {
+	case policy.Held:
 		if next, err = a.newGate(&s.store.Queries); err != nil {
 			return err
 		}
+	case policy.Allow:
+		leave, err := s.limiter.enter(a)
+		if err != nil {
+			return err
+		}
+		defer leave()
 	}
 	err = s.transact(ctx, func(ctx context.Context, c *change) error {
 		if err := lockApproved(ctx, c, row); err != nil {
 			return err
 		}
-		if err := c.PinPolicy(ctx, row.Workspace, workspace.Version); err != nil {
+		if err := c.PinPolicy(ctx, row.Workspace, version); err != nil {
 			return err
 		}
 		overdue, err := c.IsOverdue(ctx, row.ID)
@@ -85,7 +99,7 @@ func (s *Service) readmit(ctx context.Context, row *store.Call) error {
 			return err
 		}
 		end := outcome{status: store.CallNotRun, reason: string(a.decision.Reason), message: a.decision.Message}
-		return c.endCall(ctx, &a.row, end, a.event(journal.KindOutcome, string(end.status), end.reason, end.message))
+		return c.endCall(ctx, &a.row, end, a.outcomeEvent(end))
 	})
 	if err == nil && a.decision.Verdict == policy.Allow {
 		s.sendClaimed(ctx, a)

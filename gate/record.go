@@ -41,6 +41,10 @@ func (a *admission) event(kind, outcome, reason, message string) *holdpointv1.Ev
 	return event
 }
 
+func (a *admission) outcomeEvent(end outcome) *holdpointv1.Event {
+	return a.event(journal.KindOutcome, string(end.status), end.reason, end.message)
+}
+
 func (s *Service) decisionRecord(a *admission) *holdpointv1.JournalRecord {
 	d := &a.decision
 	event := a.event(journal.KindDecision, string(d.Verdict), string(d.Reason), d.Message)

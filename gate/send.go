@@ -8,9 +8,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
 )
 
 const storeAgainAfter = time.Second
@@ -41,7 +42,29 @@ func (a *admission) send(ctx context.Context, s *Service) (source.Result, error)
 	if a.credential != nil {
 		req.Credential = a.credential.Secret
 	}
-	return conn.Call(ctx, req)
+	ctx, end := s.span(ctx, "upstream", a)
+	started := time.Now()
+	result, err := conn.Call(ctx, req)
+	status := statusOf(result, err)
+	end(status)
+	s.metrics.sends.WithLabelValues(string(status)).Observe(time.Since(started).Seconds())
+	return result, err
+}
+
+func statusOf(result source.Result, err error) store.CallStatus {
+	if err == nil {
+		if result.IsError {
+			return store.CallFailed
+		}
+		return store.CallSucceeded
+	}
+	if _, asks := errors.AsType[*source.InputNeeded](err); asks {
+		return store.CallPending
+	}
+	if errors.Is(err, source.ErrNotSent) || errors.Is(err, source.ErrCredentialRefused) {
+		return store.CallNotRun
+	}
+	return store.CallUnknown
 }
 
 // conclude turns what the source returned into the call that the caller gets, and records it.
@@ -61,7 +84,9 @@ func (s *Service) conclude(a *admission, result source.Result, err error) *Call 
 			return s.present(&a.row)
 		}
 	} else if end.status != store.CallSucceeded {
-		s.journal.AddEvent(a.event(journal.KindOutcome, string(end.status), end.reason, end.message))
+		if event := a.outcomeEvent(end); !s.keepUnknown(a, end, event) {
+			s.journal.AddEvent(event)
+		}
 	}
 	call := s.present(&a.row)
 	call.Status, call.Reason, call.Message, call.Result = end.status, end.reason, end.message, end.result
@@ -69,20 +94,30 @@ func (s *Service) conclude(a *admission, result source.Result, err error) *Call 
 }
 
 func (a *admission) outcomeOf(result source.Result, err error) outcome {
+	end := outcome{status: statusOf(result, err)}
 	switch {
+	case err == nil:
+		return a.shaped(end, result)
+	case end.status == store.CallUnknown:
+		end.reason, end.message = ReasonReplyLost, "The call was sent but no answer came ("+err.Error()+"). It may have run. Check before you ask again."
 	case errors.Is(err, source.ErrCredentialRefused):
-		return outcome{store.CallNotRun, ReasonCredentialRefused, "Source " + a.row.Source + " refused the credential, so the tool did not run.", nil}
-	case errors.Is(err, source.ErrNotSent):
-		return outcome{store.CallNotRun, ReasonSourceUnavailable, "Source " + a.row.Source + " could not take the call, so the tool did not run: " + err.Error(), nil}
-	case err != nil:
-		return outcome{store.CallUnknown, ReasonReplyLost,
-			"The call was sent but no answer came (" + err.Error() + "). It may have run. Check before you ask again.", nil}
+		end.reason, end.message = ReasonCredentialRefused, "Source "+a.row.Source+" refused the credential, so the tool did not run."
+	case fault.KindOf(err) == fault.Invalid:
+		end.reason, end.message = string(policy.ReasonInvalidArguments), "The tool did not run: "+err.Error()
+	default:
+		end.reason, end.message = ReasonSourceUnavailable, "Source "+a.row.Source+" could not take the call, so the tool did not run: "+err.Error()
 	}
-	end := outcome{status: store.CallSucceeded, reason: string(a.decision.Reason), result: result.JSON}
+	return end
+}
+
+// shaped gives the outcome its result, as the rules reshape it.
+func (a *admission) shaped(end outcome, result source.Result) outcome {
+	end.reason, end.result = string(a.decision.Reason), result.JSON
 	if result.IsError {
-		end.status, end.reason = store.CallFailed, ReasonToolError
+		end.reason = ReasonToolError
 	}
 	if shape := a.decision.Shape; shape != nil {
+		var err error
 		if end.result, err = shape.Apply(result.JSON); err != nil {
 			end.reason, end.result = ReasonResultWithheld, withheld
 		}
@@ -93,7 +128,7 @@ func (a *admission) outcomeOf(result source.Result, err error) outcome {
 // storeOutcome ends a claimed call, and reports whether it did. If not, it keeps trying in the background,
 // and the result replaces unknown should the lease have run out by then.
 func (s *Service) storeOutcome(a *admission, end outcome) bool {
-	event := a.event(journal.KindOutcome, string(end.status), end.reason, end.message)
+	event := a.outcomeEvent(end)
 	try := func() error {
 		return s.transact(s.background, func(ctx context.Context, c *change) error {
 			row, err := c.LockCall(ctx, a.row.ID)

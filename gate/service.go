@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
@@ -47,6 +49,7 @@ type Options struct {
 	Store   *store.Store
 	Policy  *snapshot.Cache
 	Journal *journal.Writer
+	Chain   *journal.Chain
 
 	// Credentials serves sources that need each user's own.
 	Credentials Credentials
@@ -54,6 +57,10 @@ type Options struct {
 	// PublicURL is where people reach the portal.
 	PublicURL string
 	Timing    Timing
+	Limits    Limits
+
+	// Tracer may be nil.
+	Tracer trace.Tracer
 }
 
 // Service is the door of one replica.
@@ -64,6 +71,10 @@ type Service struct {
 	credentials Credentials
 	publicURL   string
 	timing      Timing
+	chain       *journal.Chain
+	limiter     limiter
+	metrics     metrics
+	tracer      trace.Tracer
 
 	// webhooks has the guarded client under false, and the one that may reach private addresses under true.
 	webhooks map[bool]*netguard.Client
@@ -82,6 +93,7 @@ func New(o Options) *Service {
 	return &Service{
 		store: o.Store, policy: o.Policy, journal: o.Journal, credentials: o.Credentials,
 		publicURL: strings.TrimRight(o.PublicURL, "/"), timing: o.Timing.withDefaults(),
+		chain: o.Chain, limiter: limiter{Limits: o.Limits}, metrics: newMetrics(), tracer: o.Tracer,
 		webhooks: map[bool]*netguard.Client{
 			false: netguard.New(netguard.Options{}), true: netguard.New(netguard.Options{AllowPrivate: true}),
 		},

@@ -75,7 +75,7 @@ func (s *Service) Trim(ctx context.Context) error {
 		settings := w.Settings.Doc
 		err = errors.Join(err, s.store.TrimCalls(ctx, w.Name, time.Now().Add(-settings.KeepGatesFor())))
 		if keep := settings.JournalRetention.Std(); keep > 0 {
-			err = errors.Join(err, s.store.TrimJournal(ctx, w.Name, time.Now().Add(-keep)))
+			err = errors.Join(err, s.chain.Trim(ctx, w.Name, time.Now().Add(-keep)))
 		}
 	}
 	return err

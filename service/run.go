@@ -17,9 +17,9 @@ const (
 	idleTimeout       = 2 * time.Minute
 )
 
-// Run serves on the listener, or only works if that is nil, until ctx ends. It then stops in an order that
+// Run serves on the listeners, or only works if there are none, until ctx ends. It then stops in an order that
 // loses nothing: first no new requests or activities, then the calls that are running, and last the journal.
-func (s *Service) Run(ctx context.Context, listener net.Listener) (err error) {
+func (s *Service) Run(ctx context.Context, listeners ...net.Listener) (err error) {
 	defer s.Store.Close()
 	defer s.Temporal.Close()
 	defer runUntilStopped(ctx, s.Journal.Run)()
@@ -27,8 +27,8 @@ func (s *Service) Run(ctx context.Context, listener net.Listener) (err error) {
 	stopWork := runUntilStopped(ctx, append(s.loops, s.Worker.Run)...)
 
 	server := &http.Server{Handler: s.Router, ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout}
-	failed := make(chan error, 1)
-	if listener != nil {
+	failed := make(chan error, len(listeners))
+	for _, listener := range listeners {
 		go func() { failed <- server.Serve(listener) }()
 	}
 	select {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"go.opentelemetry.io/otel/trace"
 	"go.temporal.io/sdk/client"
 
 	"github.com/holdpoint/holdpoint/apiserver"
@@ -15,9 +16,9 @@ import (
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/catalog"
+	"github.com/holdpoint/holdpoint/internal/doctor"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/manage"
-	"github.com/holdpoint/holdpoint/internal/secret"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/worker"
 )
@@ -48,6 +49,10 @@ type Options struct {
 	// TemporalUI may be nil.
 	TemporalUI http.Handler
 	Timing     gate.Timing
+	Limits     gate.Limits
+
+	// Tracer may be nil, which turns traces off.
+	Tracer trace.Tracer
 
 	Features
 }
@@ -59,17 +64,16 @@ type Service struct {
 	Worker   *worker.Worker
 
 	// loops run beside the worker until the replica stops.
-	loops    []func(context.Context)
-	stopping chan struct{}
+	loops []func(context.Context)
+
+	// recoveries end what was open in a database that has been restored.
+	recoveries []func(context.Context) error
+	stopping   chan struct{}
 }
 
 // New connects, migrates and loads policy. Call Run next, which also releases what New took.
 func New(ctx context.Context, o Options) (_ *Service, err error) {
-	box, err := secret.NewBox(o.EncryptionKey)
-	if err != nil {
-		return nil, err
-	}
-	db, err := store.Open(ctx, o.DatabaseURL, box)
+	db, err := store.Open(ctx, o.DatabaseURL, o.EncryptionKey)
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +89,8 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 		return nil, fmt.Errorf("set up the Temporal client: %w", err)
 	}
 	p := &apiserver.Parts{
-		Version: o.Version, Store: db, Journal: journal.NewWriter(db, o.SpoolDir), Catalog: catalog.New(db),
-		TemporalUI: o.TemporalUI, TrustedProxies: o.TrustedProxies, Stopping: s.stopping,
+		Version: o.Version, Store: db, Journal: journal.NewWriter(db, o.SpoolDir), Chain: journal.NewChain(db), Catalog: catalog.New(db),
+		TemporalUI: o.TemporalUI, TrustedProxies: o.TrustedProxies, Tracer: o.Tracer, Stopping: s.stopping,
 	}
 	p.Policy = p.Catalog.Snapshots()
 	if err := p.Policy.Refresh(ctx); err != nil {
@@ -96,16 +100,23 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 	p.Accounts = account.New(db, p.Policy, p.Journal)
 	p.Guard = auth.New(p.Accounts, auth.Options{PublicURL: o.PublicURL, AdminToken: o.AdminToken})
 	p.Gate = gate.New(gate.Options{
-		Store: db, Policy: p.Policy, Journal: p.Journal, Credentials: credentials(p), PublicURL: o.PublicURL, Timing: o.Timing,
+		Store: db, Policy: p.Policy, Journal: p.Journal, Credentials: credentials(p), PublicURL: o.PublicURL,
+		Chain: p.Chain, Timing: o.Timing, Limits: o.Limits, Tracer: o.Tracer,
 	})
 	s.Worker = worker.New(worker.Options{
 		Client: s.Temporal, Namespace: o.Temporal.Namespace, TaskQueue: o.TaskQueue, Retention: o.Retention, Store: db, Gate: p.Gate,
 	})
-	s.loops = append(s.loops, p.Catalog.Run, p.Accounts.Run)
+	s.loops = append(s.loops, p.Catalog.Run, p.Accounts.Run, p.Chain.Run)
+	p.Doctor = &doctor.Doctor{
+		Store: db, Policy: p.Policy, Journal: p.Journal, Catalog: p.Catalog, Manage: p.Manage, PublicURL: o.PublicURL, Workers: s.Worker.Pollers,
+	}
 	if s.Server, err = apiserver.New(p); err != nil {
 		return nil, err
 	}
-	return s, errors.Join(s.addSignIn(&o), s.addNotifications(&o))
+	if err := errors.Join(s.addSignIn(&o), s.addNotifications(&o), s.addFlows(&o), s.addTurns(&o)); err != nil {
+		return nil, err
+	}
+	return s, s.recoverDatabase(ctx)
 }
 
 // Features are the settings of optional parts. They are also the flags of holdpoint serve.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -22,6 +23,9 @@ import (
 const (
 	connectAgainAfter = time.Second
 	requestTimeout    = 10 * time.Second
+
+	// activitySlots is several times what one source may have in flight, so one that hangs leaves room for the rest.
+	activitySlots = 20000
 
 	// stopTimeout is how long activities may finish when the worker stops. A claimed call goes on regardless.
 	stopTimeout = 5 * time.Second
@@ -57,6 +61,12 @@ func New(o Options) *Worker { return &Worker{Options: o, started: make(chan stru
 // Started is closed once the worker has reached Temporal.
 func (w *Worker) Started() <-chan struct{} { return w.started }
 
+// Pollers returns how many workers Temporal has lately seen on the task queue.
+func (w *Worker) Pollers(ctx context.Context) (int, error) {
+	queue, err := w.Client.DescribeTaskQueue(ctx, w.TaskQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	return len(queue.GetPollers()), err
+}
+
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
 	var running sdk.Worker
@@ -83,7 +93,7 @@ func (w *Worker) start(ctx context.Context) (sdk.Worker, error) {
 	if err := w.prepareNamespace(ctx); err != nil {
 		return nil, err
 	}
-	running := sdk.New(w.Client, w.TaskQueue, sdk.Options{WorkerStopTimeout: stopTimeout})
+	running := sdk.New(w.Client, w.TaskQueue, sdk.Options{WorkerStopTimeout: stopTimeout, MaxConcurrentActivityExecutionSize: activitySlots})
 	running.RegisterWorkflowWithOptions(workflows.Gate, workflow.RegisterOptions{Name: workflows.GateType})
 	running.RegisterWorkflow(workflows.Retention)
 	running.RegisterActivity(&activities.Gates{Service: w.Gate})

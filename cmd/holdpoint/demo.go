@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/apiserver/portal/connect"
 	"github.com/holdpoint/holdpoint/internal/cli"
+	"github.com/holdpoint/holdpoint/internal/telemetry"
 	"github.com/holdpoint/holdpoint/service"
 	"github.com/holdpoint/holdpoint/service/demo"
 )
@@ -32,7 +33,7 @@ func (c *demoCmd) Run(ctx context.Context, t *cli.Terminal) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	// Built here and not from flags, so that no HOLDPOINT_* variable points the demo at real data.
-	server := serveCmd{Listen: c.Listen, Backend: backend{DataDir: dir, LogLevel: slog.LevelWarn}}
+	server := serveCmd{Listen: c.Listen, Backend: backend{database: database{DataDir: dir}, Telemetry: telemetry.Flags{LogLevel: slog.LevelWarn}}}
 	return server.serve(ctx, func(ctx context.Context, s *service.Service) error {
 		staged, err := demo.Stage(ctx, s)
 		if err != nil {

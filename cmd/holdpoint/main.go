@@ -12,18 +12,23 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cli"
 	"github.com/holdpoint/holdpoint/internal/cli/admin"
+	"github.com/holdpoint/holdpoint/internal/cli/operate"
 )
 
 type commands struct {
 	Serve  serveCmd  `cmd:"" help:"Run Holdpoint, with its own PostgreSQL and Temporal unless you name others."`
 	Worker workerCmd `cmd:"" help:"Run only the workers, beside replicas on an outside PostgreSQL and Temporal."`
 
-	Demo     demoCommands    `embed:""`
-	Admin    admin.Commands  `embed:""`
-	Accounts accountCommands `embed:""`
-	Policy   policyCommands  `embed:""`
-	MCP      mcpCommands     `embed:""`
-	Notify   notifyCommands  `embed:""`
+	Demo     demoCommands        `embed:""`
+	Admin    admin.Commands      `embed:""`
+	Accounts accountCommands     `embed:""`
+	Policy   policyCommands      `embed:""`
+	MCP      mcpCommands         `embed:""`
+	Notify   notifyCommands      `embed:""`
+	Flows    flowCommands        `embed:""`
+	Hook     hookCommands        `embed:""`
+	Operate  operate.Commands    `embed:""`
+	Maintain maintenanceCommands `embed:""`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }

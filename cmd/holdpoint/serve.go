@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"net/url"
-	"strconv"
-	"syscall"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/internal/cli"
@@ -21,6 +17,8 @@ import (
 type serveCmd struct {
 	Listen         string   `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to serve the doors, the API and the portal."`
 	TrustedProxies []string `placeholder:"CIDR" help:"The reverse proxies whose X-Forwarded-For is believed."`
+	TLSCert        string   `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate chain."`
+	TLSKey         string   `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key."`
 	Backend        backend  `embed:""`
 }
 
@@ -43,17 +41,13 @@ func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *servi
 	if err := checkPublicURL(c.Backend.PublicURL); err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		if running, err := datadir.Find(c.Backend.DataDir); err == nil {
-			return fmt.Errorf("data directory %s is already in use by the Holdpoint at %s", c.Backend.DataDir, running.URL)
-		}
-		return fmt.Errorf("%s is already in use; stop what listens there, or choose another address with --listen", c.Listen)
+	listeners, err := c.listen(ctx)
+	for _, listener := range listeners {
+		defer listener.Close()
 	}
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
 
 	return c.Backend.start(ctx, func(dir *datadir.Dir, options service.Options) error {
 		ui, err := temporalui.New(temporalui.Options{
@@ -63,19 +57,18 @@ func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *servi
 			return err
 		}
 		defer ui.Close()
-		local := localURL(listener)
-		options.PublicURL, options.TrustedProxies = cmp.Or(options.PublicURL, local), c.TrustedProxies
+		options.PublicURL, options.TrustedProxies = cmp.Or(options.PublicURL, c.scheme()+localAddress(listeners[0])), c.TrustedProxies
 		options.TemporalUI, options.AdminToken = ui, secret.NewToken(auth.AdminTokenPrefix)
 		replica, err := service.New(ctx, options)
 		if err != nil {
 			return err
 		}
-		published := dir.Publish(datadir.Server{URL: local, Token: options.AdminToken})
+		published := dir.Publish(datadir.Server{URL: "http://" + localAddress(listeners[len(listeners)-1]), Token: options.AdminToken})
 
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		stopped := make(chan error, 1)
-		go func() { stopped <- replica.Run(ctx, listener) }()
+		go func() { stopped <- replica.Run(ctx, listeners...) }()
 		if err = published; err == nil {
 			err = ready(ctx, replica)
 		}
@@ -92,14 +85,4 @@ func checkPublicURL(address string) error {
 		return nil
 	}
 	return errors.New("--public-url must be a scheme and a host without a path, such as https://holdpoint.example.com")
-}
-
-// localURL returns where this machine reaches the listener.
-func localURL(listener net.Listener) string {
-	address := listener.Addr().(*net.TCPAddr)
-	host := address.IP.String()
-	if address.IP.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
 }

@@ -27,6 +27,6 @@ func (c *workerCmd) Run(ctx context.Context, t *cli.Terminal) error {
 			return err
 		}
 		t.Say("The Holdpoint worker is running")
-		return replica.Run(ctx, nil)
+		return replica.Run(ctx)
 	})
 }

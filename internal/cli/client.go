@@ -44,7 +44,7 @@ func Path(segments ...string) (path string) {
 	return path
 }
 
-// Do sends in as JSON and reads the reply into out. Either may be nil, and a *[]byte takes the reply as it is.
+// Do sends in as JSON and reads the reply into out. Either may be nil, and a *[]byte or an io.Writer takes the reply as it is.
 // path may have a query. A refusal is a *Problem.
 func (c *Client) Do(ctx context.Context, method, path string, in, out any) error {
 	req, err := c.request(ctx, method, path, in)
@@ -59,6 +59,10 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 		return err
 	}
 	defer resp.Body.Close()
+	if sink, ok := out.(io.Writer); ok && resp.StatusCode < http.StatusMultipleChoices {
+		_, err := io.Copy(sink, resp.Body)
+		return err
+	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
 	if err != nil {
 		return fmt.Errorf("the answer from Holdpoint was cut off: %w", err)

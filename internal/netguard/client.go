@@ -16,6 +16,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 )
 
 // idleTimeout is below the 5 seconds after which Node, Apache and uvicorn drop an idle connection.
@@ -80,6 +83,11 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 		password, _ := user.Password()
 		req.Header = req.Header.Clone()
 		req.SetBasicAuth(user.Username(), password)
+	}
+
+	if trace.SpanFromContext(ctx).IsRecording() {
+		req.Header = req.Header.Clone()
+		propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.Header))
 	}
 
 	resp, err := c.transport.RoundTrip(req)

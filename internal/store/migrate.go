@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"math"
 
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -15,8 +16,10 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// migrate brings the schema up to date. Replicas that start together take turns.
-func (s *Store) migrate(ctx context.Context) error {
+const latest = math.MaxInt64
+
+// migrateTo brings the schema up to a version. Replicas that start together take turns.
+func (s *Store) migrateTo(ctx context.Context, version int64) error {
 	schema, err := scalar[string](ctx, &s.Queries, `SELECT current_schema()`)
 	if err != nil {
 		return fmt.Errorf("find the database schema: %w", err)
@@ -35,10 +38,13 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = provider.Close() }()
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	stored, known, err := provider.GetVersions(ctx)
+	if version != latest {
+		stored = max(stored, version)
+	}
 	if err == nil && stored > known {
 		return fmt.Errorf("the database is at version %d and this Holdpoint knows only up to %d; run a newer release", stored, known)
 	}

@@ -3,23 +3,16 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/holdpoint/holdpoint/internal/id"
 )
 
 // trimBatch is how many rows one statement deletes, so that calls never wait long behind it.
 const trimBatch = 1000
 
 // TrimCalls deletes the calls, with their gates, arguments and results, that ended before a time.
+// An unknown call stays until an admin has settled it.
 func (q *Queries) TrimCalls(ctx context.Context, workspace string, before time.Time) error {
 	return q.trim(ctx, `DELETE FROM calls WHERE id IN (
-		SELECT id FROM calls WHERE workspace = $2 AND ended_at < $3 LIMIT $1)`, workspace, before)
-}
-
-// TrimJournal deletes the events from before a time.
-func (q *Queries) TrimJournal(ctx context.Context, workspace string, before time.Time) error {
-	return q.trim(ctx, `DELETE FROM journal WHERE workspace = $2 AND id IN (
-		SELECT id FROM journal WHERE workspace = $2 AND id < $3 ORDER BY id LIMIT $1)`, workspace, id.Floor(eventPrefix, before))
+		SELECT id FROM calls WHERE workspace = $2 AND ended_at < $3 AND status <> 'unknown' LIMIT $1)`, workspace, before)
 }
 
 // TrimLapsed deletes rate counts and thread windows that no longer count.

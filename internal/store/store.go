@@ -3,9 +3,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -19,6 +20,8 @@ var ErrNotFound = pgx.ErrNoRows
 
 // minPoolSize keeps a machine with few cores from queueing commits behind one another.
 const minPoolSize = 16
+
+const connectTimeout = 10 * time.Second
 
 type executor interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
@@ -39,23 +42,37 @@ type Store struct {
 	pool *pgxpool.Pool
 }
 
-// Open connects, migrates, and checks that box holds the key that the database was written with.
-func Open(ctx context.Context, url string, box *secret.Box) (*Store, error) {
+// Open connects, migrates, and opens the key ring with the deployment's encryption key.
+func Open(ctx context.Context, url string, key []byte) (*Store, error) {
+	s, err := connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	if err = s.migrateTo(ctx, latest); err == nil {
+		err = s.unlock(ctx, key)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func connect(ctx context.Context, url string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("read the database URL: %w", err)
 	}
 	config.MaxConns = max(config.MaxConns, minPoolSize)
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
 	}
-	s := &Store{Queries: Queries{db: pool, box: box}, pool: pool}
-	for _, step := range []func(context.Context) error{s.Ping, s.migrate, s.checkKey} {
-		if err := step(ctx); err != nil {
-			pool.Close()
-			return nil, err
-		}
+	s := &Store{Queries: Queries{db: pool}, pool: pool}
+	if err := s.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -89,22 +106,6 @@ func (s *Store) tx(ctx context.Context, options pgx.TxOptions, do func(*Queries)
 
 // Digest returns a hash of parts, keyed by the deployment's encryption key.
 func (q *Queries) Digest(parts ...[]byte) []byte { return q.box.Digest(parts...) }
-
-func (s *Store) checkKey(ctx context.Context) error {
-	const place = "deployment"
-	if err := s.exec(ctx, `INSERT INTO deployment (key_check) VALUES ($1) ON CONFLICT DO NOTHING`,
-		s.box.Seal(place, []byte(place))); err != nil {
-		return err
-	}
-	sealed, err := scalar[[]byte](ctx, &s.Queries, `SELECT key_check FROM deployment`)
-	if err != nil {
-		return err
-	}
-	if _, err := s.box.Open(place, sealed); err != nil {
-		return errors.New("this database was written with another encryption key; start with the key that it was created with")
-	}
-	return nil
-}
 
 // Reconnect drops the pool's connections, which a restart of PostgreSQL leaves dead.
 func (s *Store) Reconnect() { s.pool.Reset() }

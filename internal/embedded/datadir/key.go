@@ -23,10 +23,7 @@ func (d *Dir) Key() ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		key := make([]byte, keySize)
 		rand.Read(key)
-		if err := d.write(keyFile, []byte(base64.StdEncoding.EncodeToString(key)+"\n")); err != nil {
-			return nil, fmt.Errorf("cannot save the encryption key: %w", err)
-		}
-		return key, nil
+		return key, d.SetKey(key)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the encryption key: %w", err)
@@ -36,4 +33,12 @@ func (d *Dir) Key() ([]byte, error) {
 		return nil, fmt.Errorf("%s does not hold %d bytes in base64: restore it from a backup", path, keySize)
 	}
 	return key, nil
+}
+
+// SetKey replaces the encryption key, atomically and durably.
+func (d *Dir) SetKey(key []byte) error {
+	if err := d.write(keyFile, []byte(base64.StdEncoding.EncodeToString(key)+"\n")); err != nil {
+		return fmt.Errorf("cannot save the encryption key: %w", err)
+	}
+	return nil
 }

@@ -1,11 +1,5 @@
 -- +goose Up
 
--- One row, which proves that the encryption key is the one this database was written with.
-CREATE TABLE deployment (
-    singleton boolean PRIMARY KEY DEFAULT true CONSTRAINT deployment_is_single CHECK (singleton),
-    key_check bytea NOT NULL
-);
-
 CREATE TABLE workspaces (
     name           text PRIMARY KEY,
     -- Raised by every change that an admission could depend on.

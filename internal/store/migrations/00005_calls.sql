@@ -46,6 +46,7 @@ CREATE INDEX calls_by_key ON calls (key_id, id);
 CREATE INDEX calls_pending_by_key ON calls (key_id) WHERE status = 'pending';
 CREATE INDEX calls_repeatable ON calls (workspace, key_id, served_name) WHERE repeatable;
 CREATE INDEX calls_due ON calls (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX calls_unknown ON calls (workspace, id) WHERE status = 'unknown';
 CREATE INDEX calls_by_run ON calls (run_id) WHERE run_id <> '';
 CREATE INDEX calls_by_end ON calls (workspace, ended_at) WHERE ended_at IS NOT NULL;
 

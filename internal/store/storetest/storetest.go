@@ -39,9 +39,7 @@ func URL(tb testing.TB) string {
 // Open returns a migrated store on the schema at address.
 func Open(tb testing.TB, address string) *store.Store {
 	tb.Helper()
-	box, err := secret.NewBox(Key)
-	require.NoError(tb, err)
-	s, err := store.Open(tb.Context(), address, box)
+	s, err := store.Open(tb.Context(), address, Key)
 	require.NoError(tb, err)
 	tb.Cleanup(s.Close)
 	return s

@@ -1,0 +1,50 @@
+// Package telemetry sets up the process's log and its OpenTelemetry traces.
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+)
+
+const flushTimeout = 5 * time.Second
+
+// Flags are the settings of both.
+type Flags struct {
+	LogLevel     slog.Level `group:"Telemetry" default:"info" help:"debug, info, warn or error."`
+	LogFormat    string     `group:"Telemetry" default:"text" enum:"text,json" help:"text or json."`
+	OTLPEndpoint string     `group:"Telemetry" name:"otlp-endpoint" placeholder:"URL" help:"Send traces to this OTLP gRPC collector, such as http://localhost:4317."`
+}
+
+// Start sets the default logger. It returns a tracer, which is nil without an endpoint, and a function that
+// sends the last spans. The standard OTEL_* variables set sampling, headers and resource attributes.
+func (f *Flags) Start(ctx context.Context, version string) (_ trace.Tracer, flush func(), err error) {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if f.LogFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+	if f.OTLPEndpoint == "" {
+		return nil, func() {}, nil
+	}
+	exporter, err := otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(f.OTLPEndpoint))
+	if err != nil {
+		return nil, nil, fmt.Errorf("--otlp-endpoint: %w", err)
+	}
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(resource.NewSchemaless(
+		attribute.String("service.name", "holdpoint"), attribute.String("service.version", version))))
+	return provider.Tracer("holdpoint"), func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+		defer cancel()
+		_ = provider.Shutdown(ctx)
+	}, nil
+}

@@ -1,0 +1,3 @@
+package service
+
+func (*Service) addFlows(*Options) error { return nil }

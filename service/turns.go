@@ -1,0 +1,3 @@
+package service
+
+func (*Service) addTurns(*Options) error { return nil }
