@@ -132,7 +132,7 @@ func TestEveryRouteRefusesEveryCredentialThatItShould(t *testing.T) {
 			path = parameter.ReplaceAllString(route.Path, "thing")
 		}
 		open := openRoutes.MatchString(name)
-		if !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, route.Method) && !(open && strings.HasPrefix(path, "/oauth/")) {
+		if !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, route.Method) && (!open || !strings.HasPrefix(path, "/oauth/")) {
 			for _, client := range []*servicetest.Client{crossSite, oldBrowser} {
 				if status, _ := ask(t, client, route.Method, path, "{}"); status != http.StatusForbidden {
 					t.Errorf("%s answers %d to another site", name, status)

@@ -32,7 +32,7 @@ const (
 	// SignInPath is the page that a browser without a session is sent to, with its destination in ?next=.
 	SignInPath = "/sign-in"
 
-	// ResourceMetadataPath, followed by an MCP endpoint's path, is where an OAuth client learns how to get a token for it.
+	// ResourceMetadataPath goes before an MCP endpoint's path, for the document that says how to get a token for it.
 	ResourceMetadataPath = "/.well-known/oauth-protected-resource"
 )
 

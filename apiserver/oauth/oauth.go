@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/gin-gonic/gin"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -51,9 +52,13 @@ func New(guard *auth.Guard, s *store.Store) *Server {
 
 // Mount adds the routes. They read no cookie, so clients that run in a browser may call them from any site.
 func (s *Server) Mount(router gin.IRoutes) {
-	protocol := gin.WrapH(op.RegisterServer(s, op.Endpoints{
-		Authorization: op.NewEndpoint(authorizePath), Token: op.NewEndpoint(tokenPath), Revocation: op.NewEndpoint(revokePath),
-	}, op.WithServerCORSOptions(nil)))
+	// The library logs its routes as it adds them, which would clutter every start.
+	library := sync.OnceValue(func() http.Handler {
+		return op.RegisterServer(s, op.Endpoints{
+			Authorization: op.NewEndpoint(authorizePath), Token: op.NewEndpoint(tokenPath), Revocation: op.NewEndpoint(revokePath),
+		}, op.WithServerCORSOptions(nil))
+	})
+	protocol := func(c *gin.Context) { library().ServeHTTP(c.Writer, c.Request) }
 
 	for _, route := range []struct {
 		method, path string

@@ -8,8 +8,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/fault"
 )
 
-// AttemptWindow is how long attempts are counted for.
-const AttemptWindow = 10 * time.Minute
+// attemptWindow is how long attempts are counted for.
+const attemptWindow = 10 * time.Minute
 
 // How many wrong passwords a window takes. The narrow limit is tried first and an attempt that it refuses
 // counts toward no other, so one address cannot lock a person out everywhere.
@@ -21,11 +21,6 @@ const (
 
 // ErrTooManyAttempts is the answer past a limit, whether or not the user exists.
 var ErrTooManyAttempts = fault.New(fault.TooMany, "too_many_attempts", "There have been too many attempts. Try again in 10 minutes.")
-
-// Throttle counts one attempt at something from a network address, on all replicas, and refuses it past limit.
-func (s *Service) Throttle(ctx context.Context, what, address string, limit int) error {
-	return s.count(ctx, s.attemptName(what, "", network(address)), limit)
-}
 
 // countPasswordAttempt counts before the password is checked, so that parallel guesses cannot pass a limit.
 // The function that it returns takes the attempt back once the password has proved right.
@@ -53,7 +48,7 @@ func (s *Service) countPasswordAttempt(ctx context.Context, email, address strin
 }
 
 func (s *Service) count(ctx context.Context, name []byte, limit int) error {
-	count, err := s.store.CountAttempt(ctx, name, AttemptWindow)
+	count, err := s.store.CountAttempt(ctx, name, attemptWindow)
 	if err == nil && count > limit {
 		return ErrTooManyAttempts
 	}

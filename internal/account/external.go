@@ -42,8 +42,8 @@ func (m Mapping) apply(user config.User, groups []string) (*config.User, bool) {
 		}
 	}
 	slices.Sort(granted)
-	kept := slices.DeleteFunc(slices.Clone(user.Groups), func(group string) bool { return slices.Contains(mapped, strings.ToLower(group)) })
-	user.Groups = append(kept, slices.Compact(granted)...)
+	user.Groups = slices.DeleteFunc(slices.Clone(user.Groups), func(group string) bool { return slices.Contains(mapped, strings.ToLower(group)) })
+	user.Groups = append(user.Groups, slices.Compact(granted)...)
 
 	admin := m.AdminGroup != "" && slices.Contains(groups, m.AdminGroup)
 	if m.AdminGroup != "" && user.Role != policy.RoleOwner {

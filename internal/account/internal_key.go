@@ -52,7 +52,7 @@ func (s *Service) InternalCaller(ctx context.Context, by *identity.Person, serve
 
 // internalAgent is agentFor, except that a server which names no agent gets PortalAgent, added on first use.
 func (s *Service) internalAgent(ctx context.Context, w *snapshot.Workspace, by *identity.Person, user *snapshot.User, server, asked string) (*snapshot.Agent, error) {
-	found, err := ServerFor(w, user, server)
+	found, err := serverFor(w, user, server)
 	if err != nil {
 		return nil, err
 	}

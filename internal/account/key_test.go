@@ -30,6 +30,7 @@ func TestWhoGetsWhichAgent(t *testing.T) {
 		"nor one outside their groups":    {f.browser(member), account.NewKey{Reach: on("finance")}, "server_not_open"},
 		"nor one for somebody else":       {f.browser(member), account.NewKey{User: admin, Reach: on("main")}, "admin_required"},
 		"an admin picks":                  {f.browser(admin), account.NewKey{User: member, Agent: "bold", Reach: on("main")}, "bold"},
+		"even ahead of the user's group":  {f.browser(admin), account.NewKey{User: member, Reach: on("finance")}, "careful"},
 		"a token needs to manage":         {f.script(admin, identity.Decide), account.NewKey{Agent: "bold"}, "scope_required"},
 		"the data directory names a user": {dataDir, account.NewKey{Agent: "bold"}, "user_required"},
 		"an unknown agent":                {f.browser(admin), account.NewKey{Agent: "nobody"}, "invalid"},

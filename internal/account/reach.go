@@ -76,14 +76,14 @@ func (r Reach) narrow(row *store.Key) error {
 	return nil
 }
 
-// ServerFor returns a server that admits the user.
-func ServerFor(w *snapshot.Workspace, user *snapshot.User, name string) (*snapshot.Server, error) {
+// serverFor returns the server, if there is one, and an error unless it admits the user.
+func serverFor(w *snapshot.Workspace, user *snapshot.User, name string) (*snapshot.Server, error) {
 	server := w.Servers[name]
 	if server == nil {
 		return nil, invalid("There is no server named %q.", journal.Name(name))
 	}
 	if !server.Policy.Admits(user.Policy) {
-		return nil, fault.New(fault.Forbidden, "server_not_open", "The server %s is not open to %s, who is in none of its groups.", name, user.Policy.Email)
+		return server, fault.New(fault.Forbidden, "server_not_open", "The server %s is not open to %s, who is in none of its groups.", name, user.Policy.Email)
 	}
 	return server, nil
 }
@@ -93,8 +93,9 @@ func ServerFor(w *snapshot.Workspace, user *snapshot.User, name string) (*snapsh
 func agentFor(w *snapshot.Workspace, by *identity.Person, user *snapshot.User, servers []string, asked string) (*snapshot.Agent, error) {
 	var named []string
 	for _, name := range servers {
-		server, err := ServerFor(w, user, name)
-		if err != nil {
+		// An admin may make a key ahead of the user's group. The door checks the group on every call.
+		server, err := serverFor(w, user, name)
+		if err != nil && (server == nil || !by.Role.IsAdmin()) {
 			return nil, err
 		}
 		named = append(named, server.Doc.Agent)

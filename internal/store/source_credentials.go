@@ -26,7 +26,7 @@ func (q *Queries) PutSourceCredential(ctx context.Context, c *SourceCredential) 
 		c.UserID, c.SourceID, c.ID, c.Destination, q.box.Seal(c.place(), c.Data), c.ConnectedAt)
 }
 
-const selectSourceCredential = `SELECT * FROM source_credentials WHERE user_id = $1 AND source_id = $2`
+const selectSourceCredential = `SELECT * FROM source_credentials WHERE user_id = $1 AND source_id = $2` //nolint:gosec // A query.
 
 // SourceCredential returns the user's credential for the source.
 func (q *Queries) SourceCredential(ctx context.Context, userID, sourceID string) (*SourceCredential, error) {
