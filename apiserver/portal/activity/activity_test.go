@@ -96,10 +96,10 @@ func TestAHeldCallsRowSaysWhatBecameOfIt(t *testing.T) {
 
 	b := portaltest.Open(t, w.Holdpoint, admin)
 	b.Go("/activity")
-	b.See("User "+support, "Allowed")
+	b.See("User: "+support, "Allowed")
 	b.Check("activity")
 	b.Click("Gate decisions")
-	b.Miss("User " + support)
+	b.Miss("User: " + support)
 	require.Eventually(t, func() bool { return w.admin.Gate(running.ApprovalID).CallStatus == store.CallRunning }, time.Minute, 20*time.Millisecond)
 	b.Click("Held calls")
 	b.Miss("Allowed")
@@ -191,7 +191,7 @@ func TestChartsCountEachCallOnce(t *testing.T) {
 		b.Go("/activity/charts?period=" + period)
 		require.Equal(t, []string{"20", "11", "1"}, portaltest.Eval[[]string](b, `[...document.querySelectorAll(".totals dd")].map(e => e.innerText)`))
 	}
-	b.See("Half within", "10 holds: 100% approved", "1 hold: 0% approved, 0 denied, 1 lapsed", "Nearly always approved")
+	b.See("Median", "10 holds: 100% approved", "1 hold: 0% approved, 0 denied, 1 lapsed", "Nearly always approved")
 	b.Check("charts")
 	w.decided("refund", 11, `{"decision":"deny"}`)
 	b.Go("/activity/charts")

@@ -159,7 +159,7 @@ func (r *record) page() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("The call", "Activity keeps no result, and shows no argument.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("The call", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -254,7 +254,7 @@ func (r *record) step(e event) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.Kind == journal.KindDecision && e.Rule != "" && e.Message != "" {
+		if e.Kind == journal.KindDecision && e.Rule != "" && e.Message != "" && !e.isHold() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

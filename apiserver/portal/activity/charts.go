@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/internal/id"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/journal"
@@ -149,4 +150,13 @@ func (ch *charts) waitCounts() []int {
 		counts[i], counted = below-counted, below
 	}
 	return counts
+}
+
+// percentile words a wait by nearest rank. At least one gate must have been decided.
+func (ch *charts) percentile(p int) string {
+	wait := ch.decided[(len(ch.decided)*p+99)/100-1]
+	if wait < time.Second {
+		return "under a second"
+	}
+	return ui.Span(wait)
 }

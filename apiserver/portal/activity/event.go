@@ -20,14 +20,18 @@ type event struct{ *holdpointv1.Event }
 
 func (e event) at() time.Time { return id.Time(e.Id) }
 
-func (e event) isHold() bool { return e.Kind == journal.KindDecision && e.Outcome == string(policy.Held) }
+func (e event) isHold() bool {
+	return e.Kind == journal.KindDecision && e.Outcome == string(policy.Held)
+}
 
 // endsGate reports whether the event is a gate's last answer, or its expiry or withdrawal.
 func (e event) endsGate() bool {
 	return e.Kind == journal.KindResolution && e.Outcome != string(store.GatePending)
 }
 
-func (e event) lapsed() bool { return e.Kind == journal.KindResolution && e.Reason == gate.ReasonExpired }
+func (e event) lapsed() bool {
+	return e.Kind == journal.KindResolution && e.Reason == gate.ReasonExpired
+}
 
 // subject names what the event is about.
 func (e event) subject() string {
@@ -37,7 +41,7 @@ func (e event) subject() string {
 	case e.Kind == journal.KindRefusal:
 		return m.Action + " " + cmp.Or(m.Name, m.Resource)
 	default:
-		return ui.Words(m.Resource) + " " + m.Name
+		return strings.TrimSuffix(ui.Words(m.Resource)+": "+m.Name, ": ")
 	}
 }
 
@@ -77,6 +81,8 @@ func (e event) sentence() string {
 		return e.Message
 	case e.Kind == journal.KindDecision && e.Readmitted && e.Outcome == string(policy.Allow):
 		return "Admitted again after its answer"
+	case e.Reason == string(policy.ReasonRuleHold), e.Reason == string(policy.ReasonRuleDenied) && e.Kind == journal.KindDecision:
+		return "By " + e.Rule
 	case e.Kind == journal.KindDecision && e.Rule != "":
 		return ui.Words(e.Reason) + ": " + e.Rule
 	}
@@ -84,11 +90,10 @@ func (e event) sentence() string {
 }
 
 func answered(r *holdpointv1.Resolution) string {
-	text := "By " + r.DecidedBy + " (" + r.Channel
+	text := "By " + r.DecidedBy + " through " + r.Channel
 	if r.OtherChannel {
-		text += ", not where it was asked"
+		text += " (asked elsewhere)"
 	}
-	text += ")"
 	switch policy.Scope(r.Scope) {
 	case policy.ScopeThread:
 		text += ", for the thread"

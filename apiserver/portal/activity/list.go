@@ -110,7 +110,7 @@ var views = []struct {
 	label  string
 	filter store.JournalFilter
 }{
-	{"Everything", store.JournalFilter{}},
+	{"All", store.JournalFilter{}},
 	{"Gate decisions", store.JournalFilter{Kind: journal.KindDecision}},
 	{"Held calls", store.JournalFilter{Kind: journal.KindDecision, Outcome: string(policy.Held)}},
 }

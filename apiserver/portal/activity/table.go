@@ -45,4 +45,3 @@ func (p *Pages) Table(c *gin.Context, filter store.JournalFilter) (templ.Compone
 	}
 	return t.render(), err
 }
-

@@ -37,19 +37,19 @@ type news struct {
 
 // events streams the calls that wait for the person: at once, and again whenever a gate of their workspace changes.
 func (p *Pages) events(c *gin.Context) {
-	ctx := c.Request.Context()
+	ctx, person := c.Request.Context(), auth.PersonOf(c)
 	c.Header("Content-Type", "text/event-stream")
 	c.Header("X-Accel-Buffering", "no")
 	c.Status(http.StatusOK)
 	var sent *news
 	for {
 		changed := p.Gates.Changed()
-		person, err := p.Guard.Recheck(c, auth.Person(identity.Read))
+		now, err := p.news(ctx, person)
 		if err != nil {
 			return
 		}
-		now, err := p.news(ctx, person)
-		if err != nil {
+		// The session is checked after the read, so that nothing is sent that happened after it ended.
+		if person, err = p.Guard.Recheck(c, auth.Person(identity.Read)); err != nil {
 			return
 		}
 		message := ":\n\n"

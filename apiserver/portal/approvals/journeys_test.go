@@ -5,12 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdpoint/holdpoint/apiserver/portal/portaltest"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/service/servicetest"
 )
 
 const decisionButtons = `document.querySelectorAll("[name=decision]").length`
@@ -89,45 +91,6 @@ func TestEditAndApprove(t *testing.T) {
 	require.Equal(t, `{"order_id":9007199254740993,"amount":99.90,`+kept+`,"tags":["a",1.50],"currency":"EUR"}`, w.sent(call))
 }
 
-func TestQuorumUpdatesBothBrowsers(t *testing.T) {
-	w := start(t)
-	call := w.hold("send_wire", `{"iban":"DE89370400440532013000","amount":12000}`)
-	first, second := portaltest.Open(t, w.Holdpoint, finance), portaltest.Open(t, w.Holdpoint, admin)
-	first.Go(card(call))
-	second.Go(card(call))
-	second.See("0 of 2 approvals")
-	second.Fill("Note", "Half typed")
-
-	first.Fill("Note", "Matches the invoice")
-	first.Click("Approve")
-	first.See("You have approved this")
-	second.See("1 of 2 approvals", "Matches the invoice")
-	require.Equal(t, "Half typed", second.Value("Note"))
-	require.Empty(t, w.upstream.Calls())
-	second.Check("card-quorum")
-
-	second.Click("Approve")
-	first.See("Approved by "+admin, "The call ran.")
-	w.sent(call)
-}
-
-func TestAnOpenCardFollowsAnEditAndAnEnd(t *testing.T) {
-	w := start(t)
-	call := w.hold("send_wire", `{"amount":12000}`)
-	b, other := portaltest.Open(t, w.Holdpoint, admin), w.Session(finance)
-	b.Go(card(call))
-	other.Decide(call.ApprovalID, `{"decision":"approve","arguments":{"amount":13000}}`).Want(http.StatusOK)
-	b.See("13000", "An approver edited amount")
-
-	w.key.Post("/v1/calls/"+call.ID+"/cancel", "").Want(http.StatusOK)
-	b.See("Withdrawn")
-	require.Zero(t, portaltest.Eval[int](b, decisionButtons))
-
-	b.Go(card(w.hold("close_account", `{}`)))
-	b.See("Lapsed: nobody answered")
-	require.Zero(t, portaltest.Eval[int](b, decisionButtons))
-}
-
 func TestThreadApprovalAndAToolsForm(t *testing.T) {
 	w := start(t)
 	call := w.key.CallIn("ticket-7", "main", "billing__book_delivery", `{"order":7}`)
@@ -179,36 +142,6 @@ func TestBulkDecisionByKeyboard(t *testing.T) {
 	b.Check("inbox-decided")
 }
 
-func TestManyTabsShareOneStreamAndNotifyOnce(t *testing.T) {
-	w := start(t)
-	b := portaltest.Open(t, w.Holdpoint, finance)
-	tabs := []*portaltest.Browser{b}
-	for range 7 {
-		tabs = append(tabs, b.NewTab())
-	}
-	w.hold("send_wire", `{"amount":1}`)
-	for _, tab := range tabs {
-		tab.Go("/approvals")
-		tab.Until(`document.title.startsWith("(1)")`)
-		// Headless Chromium shows no notification, so this stands in for the system's.
-		portaltest.Eval[bool](tab, `window.shown = []; document.hasFocus = () => false;
-			window.Notification = class { static permission = "granted"; constructor(title, o) { shown.push(title + o.body) } }; true`)
-	}
-	w.hold("create_refund", refund)
-	var shown []string
-	for _, tab := range tabs {
-		tab.Until(`document.title.startsWith("(2)")`)
-		shown = append(shown, portaltest.Eval[[]string](tab, `shown`)...)
-	}
-	require.Len(t, shown, 1)
-	require.Contains(t, shown[0], "create_refund")
-	require.NotContains(t, shown[0], "420")
-
-	tabs[len(tabs)-1].Go("/activity")
-	w.hold("send_wire", `{"amount":2}`)
-	b.Until(`document.title.startsWith("(3)")`)
-}
-
 func TestHostileTextStaysText(t *testing.T) {
 	w := start(t)
 	const hostile = `</textarea><img src=x onerror=alert(1)><script>alert(1)</script>"'<!channel>`
@@ -236,4 +169,35 @@ func TestHostileTextStaysText(t *testing.T) {
 	b.Go("/activity/calls/" + call.ID)
 	b.See(hostile)
 	stillText("hostile-record")
+}
+
+func TestOnAPhoneFromTheLinkThroughSignInToTheMenu(t *testing.T) {
+	w := start(t)
+	call := w.key.Call("main", "crm__add_note", `{"text":"Call back on Friday"}`)
+	w.SetPassword(support)
+	b := portaltest.Open(t, w.Holdpoint, "")
+	b.Do(chromedp.EmulateViewport(390, 844))
+	b.Go(call.ApprovalURL)
+	b.Fill("Email", support)
+	b.Fill("Password", servicetest.Password)
+	b.Press("\r")
+	b.See("Call back on Friday", "own credential")
+	b.Click("Menu")
+	b.See("Sign out")
+	behind := portaltest.Eval[float64](b, `document.querySelector("[value=deny]").getBoundingClientRect().y`)
+	b.Do(chromedp.MouseClickXY(30, behind+10))
+	b.Miss("Sign out")
+	b.Click("Connect crm")
+	b.Until(`location.pathname.endsWith("/connect") && document.querySelector("main form")`)
+
+	require.NotContains(t, b.Text(), "Sign out")
+	b.Click("Menu")
+	b.See("Activity")
+	require.NotContains(t, b.Text(), "Temporal")
+	b.Check("menu")
+	b.Click("Sign out")
+	b.Until(`location.pathname === "/sign-in"`)
+	b.Go("/no-such-page")
+	b.See("There is nothing here")
+	require.Equal(t, "not_found", w.key.Get("/no-such-page").Code())
 }

@@ -1,13 +1,17 @@
 package approvals_test
 
 import (
+	"bufio"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdpoint/holdpoint/apiserver/portal/approvals"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
@@ -80,4 +84,46 @@ func TestInboxTabsFiltersAndNowhereToSend(t *testing.T) {
 	page := asker.Get("/approvals").Body
 	require.NotContains(t, page, "nowhere to send")
 	require.Contains(t, page, "This workspace is frozen")
+}
+
+func TestAnEmbeddedWidgetReturnsToItsPage(t *testing.T) {
+	w := start(t)
+	call, approver := w.hold("create_refund", refund), w.Session(finance)
+	var page strings.Builder
+	widget := (&approvals.Pages{Snapshots: w.Policy}).Widget(&identity.Person{Workspace: w.Workspace}, approver.Gate(call.ApprovalID), "/runs/7")
+	require.NoError(t, widget.Render(t.Context(), &page))
+	require.Contains(t, page.String(), "420.10")
+	action := regexp.MustCompile(`action="([^"]+)"`).FindStringSubmatch(page.String())[1]
+	require.Equal(t, "/runs/7", post(approver, action, approval("1")).Want(http.StatusSeeOther).Header.Get("Location"))
+	w.sent(call)
+}
+
+func TestTheStreamTellsOfCallsWithoutTheirArgumentsAndEndsWithTheSession(t *testing.T) {
+	w := start(t)
+	session := w.Session(finance)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, w.URL+"/approvals/events", nil)
+	require.NoError(t, err)
+	request.Header = session.Header
+	response, err := (&http.Client{Timeout: time.Minute}).Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	next := func() string {
+		for lines.Scan() {
+			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
+				return data
+			}
+		}
+		require.NoError(t, lines.Err())
+		return ""
+	}
+	require.Equal(t, "[]", next())
+	call := w.hold("create_refund", refund)
+	require.JSONEq(t, `[{"path":"`+card(call)+`","tool":"billing__create_refund","agent":"helpdesk"}]`, next())
+
+	post(session, "/sign-out", nil).Want(http.StatusSeeOther)
+	later := w.hold("send_wire", `{}`)
+	for data := next(); data != ""; data = next() {
+		require.NotContains(t, data, later.ApprovalID)
+	}
 }

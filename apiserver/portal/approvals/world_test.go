@@ -34,7 +34,7 @@ agents:
   - {name: helpdesk}
 sources:
   - name: billing
-    mcp: {url: %q}
+    mcp: {url: %[1]q}
     rules:
       - name: in euros
         match: {tool: create_refund}
@@ -52,8 +52,11 @@ sources:
       - name: brief
         match: {tool: close_account}
         actions: [{hold: {expires: 5s}}]
+  - name: crm
+    mcp: {url: %[1]q}
+    auth: {per_user: secret}
 servers:
-  - {name: main, sources: [billing]}
+  - {name: main, sources: [billing, crm]}
 `
 
 const refundSchema = `{"type":"object","required":["order_id","amount"],"properties":{
