@@ -53,7 +53,7 @@ func (s *Service) WorkflowInput(ctx context.Context, gateID string) (*holdpointv
 	}
 	input := &holdpointv1.GateInput{
 		GateId: g.ID, CallId: g.CallID, Workspace: g.Workspace, Kind: protoKinds[g.Kind], Tool: g.call.ServedName, Agent: g.call.Agent,
-		Reason: g.Reason, Rule: g.Rule, ExpiresAt: timestamppb.New(g.ExpiresAt),
+		Reason: g.Reason, Rule: g.Rule, ExpiresAt: timestamppb.New(g.ExpiresAt), Occasions: s.occasions(g),
 	}
 	hold := g.card.Pause.Hold
 	if hold.RemindAfter > 0 {

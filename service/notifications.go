@@ -1,10 +1,43 @@
 package service
 
-import "github.com/holdpoint/holdpoint/internal/config"
+import (
+	sdk "go.temporal.io/sdk/worker"
+
+	"github.com/holdpoint/holdpoint/activities"
+	"github.com/holdpoint/holdpoint/apiserver"
+	"github.com/holdpoint/holdpoint/internal/config"
+	"github.com/holdpoint/holdpoint/internal/notify"
+	"github.com/holdpoint/holdpoint/internal/notify/slackapp"
+)
 
 // Notifications are the settings of the mail server and the Slack app.
-type Notifications struct{}
+type Notifications struct {
+	SMTP  notify.MailConfig `embed:"" prefix:"smtp-" group:"Email"`
+	Slack slackapp.Config   `embed:"" prefix:"slack-" group:"Slack app"`
+}
 
-func (*Options) senders() config.Senders { return config.Senders{} }
+func (o *Options) senders() config.Senders {
+	return config.Senders{Mail: o.Notifications.SMTP.Host != "", Slack: o.Notifications.Slack.BotToken != ""}
+}
 
-func (*Service) addNotifications(*Options) error { return nil }
+func notifier(p *apiserver.Parts, o *Options) (*notify.Service, error) {
+	mailer, err := notify.NewMailer(o.Notifications.SMTP)
+	if err != nil {
+		return nil, err
+	}
+	app, err := slackapp.New(o.Notifications.Slack)
+	if err != nil {
+		return nil, err
+	}
+	return notify.New(notify.Options{Store: p.Store, Policy: p.Policy, Gates: p.Gate, PublicURL: o.PublicURL, Mail: mailer, Slack: app}), nil
+}
+
+func (s *Service) addNotifications(o *Options) error {
+	n, err := notifier(s.Parts, o)
+	if err != nil {
+		return err
+	}
+	s.Worker.Register = append(s.Worker.Register, func(r sdk.Registry) { r.RegisterActivity(&activities.Notices{Service: n}) })
+	s.loops = append(s.loops, n.Run)
+	return nil
+}

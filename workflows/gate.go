@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/holdpoint/holdpoint/activities"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -40,46 +41,74 @@ type gate struct {
 	input *holdpointv1.GateInput
 	ref   *holdpointv1.GateRef
 	state *holdpointv1.GateState
+
+	// telling are the notifications that have been started. Nothing but the workflow's own end waits for them.
+	telling []workflow.Future
 }
 
-// Gate waits for a person or the deadline, and then sees an approved call to its end.
+// Gate announces a held call, waits for a person or the deadline, and then sees an approved call to its end.
 func Gate(ctx workflow.Context, input *holdpointv1.GateInput) (*holdpointv1.GateState, error) {
 	g := &gate{input: input, ref: &holdpointv1.GateRef{GateId: input.GetGateId()}, state: new(holdpointv1.GateState)}
 	if err := workflow.SetQueryHandler(ctx, StateQuery, func() (*holdpointv1.GateState, error) { return g.state, nil }); err != nil {
 		return nil, err
 	}
+	if err := g.read(ctx); err != nil {
+		return nil, err
+	}
+	if g.pending() {
+		g.announce(ctx)
+	}
 	if err := g.awaitDecision(ctx); err != nil {
 		return nil, err
 	}
-	if status := store.CallStatus(g.state.GetCallStatus()); status == store.CallApproved || status == store.CallRunning {
+	g.tellOf(ctx, holdpointv1.Occasion_OCCASION_ENDED)
+	if status := g.callStatus(); status == store.CallApproved || status == store.CallRunning {
 		if err := g.runCall(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return g.state, g.showOutcome(ctx)
+	if g.callStatus().Final() {
+		g.tellOf(ctx, holdpointv1.Occasion_OCCASION_OUTCOME)
+	}
+	if err := g.showOutcome(ctx); err != nil {
+		return nil, err
+	}
+	g.finishTelling(ctx)
+	return g.state, nil
 }
 
-// awaitDecision reads the gate's row at the start, at each ring of the doorbell and at the deadline,
-// until the row says that the gate has ended.
+func (g *gate) pending() bool { return g.state.GetStatus() == holdpointv1.GateStatus_GATE_STATUS_PENDING }
+
+func (g *gate) callStatus() store.CallStatus { return store.CallStatus(g.state.GetCallStatus()) }
+
+// awaitDecision reads the gate's row at each ring of the doorbell and at the deadline, until it says that the gate has ended.
 func (g *gate) awaitDecision(ctx workflow.Context) error {
 	doorbell := workflow.GetSignalChannel(ctx, DecisionSignal)
 	var deadline workflow.Future
-	for {
-		if err := g.read(ctx); err != nil || g.state.GetStatus() != holdpointv1.GateStatus_GATE_STATUS_PENDING {
-			return err
-		}
+	for g.pending() {
 		if deadline == nil || deadline.IsReady() {
-			left := max(g.input.GetExpiresAt().AsTime().Sub(workflow.Now(ctx)), shortestWait)
-			deadline = workflow.NewTimerWithOptions(ctx, left, workflow.TimerOptions{Summary: "Wait for a person"})
+			deadline = timerUntil(ctx, g.input.GetExpiresAt(), "Wait for a person")
 		}
 		workflow.NewSelector(ctx).
 			AddReceive(doorbell, func(c workflow.ReceiveChannel, _ bool) { c.Receive(ctx, nil) }).
 			AddFuture(deadline, func(workflow.Future) {}).
 			Select(ctx)
+		// One read answers every ring so far. What a ring carries is never decoded.
+		for range doorbell.Len() {
+			doorbell.ReceiveAsync(nil)
+		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		if err := g.read(ctx); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func timerUntil(ctx workflow.Context, at *timestamppb.Timestamp, summary string) workflow.Future {
+	return workflow.NewTimerWithOptions(ctx, max(at.AsTime().Sub(workflow.Now(ctx)), shortestWait), workflow.TimerOptions{Summary: summary})
 }
 
 func (g *gate) read(ctx workflow.Context) error {

@@ -134,6 +134,67 @@ func (GateStatus) EnumDescriptor() ([]byte, []int) {
 	return file_holdpoint_v1_gate_proto_rawDescGZIP(), []int{1}
 }
 
+// Occasion is a moment in a gate's life that somebody may be told of.
+type Occasion int32
+
+const (
+	Occasion_OCCASION_UNSPECIFIED Occasion = 0
+	Occasion_OCCASION_WAITING     Occasion = 1
+	Occasion_OCCASION_REMINDER    Occasion = 2
+	Occasion_OCCASION_ESCALATION  Occasion = 3
+	// The gate has ended, so its Slack messages are out of date.
+	Occasion_OCCASION_ENDED Occasion = 4
+	// The call has ended, which the agent's callback is told.
+	Occasion_OCCASION_OUTCOME Occasion = 5
+)
+
+// Enum value maps for Occasion.
+var (
+	Occasion_name = map[int32]string{
+		0: "OCCASION_UNSPECIFIED",
+		1: "OCCASION_WAITING",
+		2: "OCCASION_REMINDER",
+		3: "OCCASION_ESCALATION",
+		4: "OCCASION_ENDED",
+		5: "OCCASION_OUTCOME",
+	}
+	Occasion_value = map[string]int32{
+		"OCCASION_UNSPECIFIED": 0,
+		"OCCASION_WAITING":     1,
+		"OCCASION_REMINDER":    2,
+		"OCCASION_ESCALATION":  3,
+		"OCCASION_ENDED":       4,
+		"OCCASION_OUTCOME":     5,
+	}
+)
+
+func (x Occasion) Enum() *Occasion {
+	p := new(Occasion)
+	*p = x
+	return p
+}
+
+func (x Occasion) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Occasion) Descriptor() protoreflect.EnumDescriptor {
+	return file_holdpoint_v1_gate_proto_enumTypes[2].Descriptor()
+}
+
+func (Occasion) Type() protoreflect.EnumType {
+	return &file_holdpoint_v1_gate_proto_enumTypes[2]
+}
+
+func (x Occasion) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Occasion.Descriptor instead.
+func (Occasion) EnumDescriptor() ([]byte, []int) {
+	return file_holdpoint_v1_gate_proto_rawDescGZIP(), []int{2}
+}
+
 // GateInput starts the workflow gate/<gate_id>. It holds ids and names only.
 type GateInput struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -144,11 +205,13 @@ type GateInput struct {
 	Tool      string                 `protobuf:"bytes,5,opt,name=tool,proto3" json:"tool,omitempty"`
 	Agent     string                 `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
 	// Why the call was held, and by which rule.
-	Reason        string                 `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
-	Rule          string                 `protobuf:"bytes,8,opt,name=rule,proto3" json:"rule,omitempty"`
-	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
-	RemindAt      *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=remind_at,json=remindAt,proto3" json:"remind_at,omitempty"`
-	EscalateAt    *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=escalate_at,json=escalateAt,proto3" json:"escalate_at,omitempty"`
+	Reason     string                 `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	Rule       string                 `protobuf:"bytes,8,opt,name=rule,proto3" json:"rule,omitempty"`
+	ExpiresAt  *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	RemindAt   *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=remind_at,json=remindAt,proto3" json:"remind_at,omitempty"`
+	EscalateAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=escalate_at,json=escalateAt,proto3" json:"escalate_at,omitempty"`
+	// The occasions on which there is somebody to tell. Any other costs no activity.
+	Occasions     []Occasion `protobuf:"varint,12,rep,packed,name=occasions,proto3,enum=holdpoint.v1.Occasion" json:"occasions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -256,6 +319,13 @@ func (x *GateInput) GetRemindAt() *timestamppb.Timestamp {
 func (x *GateInput) GetEscalateAt() *timestamppb.Timestamp {
 	if x != nil {
 		return x.EscalateAt
+	}
+	return nil
+}
+
+func (x *GateInput) GetOccasions() []Occasion {
+	if x != nil {
+		return x.Occasions
 	}
 	return nil
 }
@@ -412,11 +482,64 @@ func (x *GateState) GetCallReason() string {
 	return ""
 }
 
+// NotifyInput names a gate and an occasion. Who is told, and what, stays out of Temporal.
+type NotifyInput struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	GateId        string                 `protobuf:"bytes,1,opt,name=gate_id,json=gateId,proto3" json:"gate_id,omitempty"`
+	Occasion      Occasion               `protobuf:"varint,2,opt,name=occasion,proto3,enum=holdpoint.v1.Occasion" json:"occasion,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NotifyInput) Reset() {
+	*x = NotifyInput{}
+	mi := &file_holdpoint_v1_gate_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NotifyInput) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NotifyInput) ProtoMessage() {}
+
+func (x *NotifyInput) ProtoReflect() protoreflect.Message {
+	mi := &file_holdpoint_v1_gate_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NotifyInput.ProtoReflect.Descriptor instead.
+func (*NotifyInput) Descriptor() ([]byte, []int) {
+	return file_holdpoint_v1_gate_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *NotifyInput) GetGateId() string {
+	if x != nil {
+		return x.GateId
+	}
+	return ""
+}
+
+func (x *NotifyInput) GetOccasion() Occasion {
+	if x != nil {
+		return x.Occasion
+	}
+	return Occasion_OCCASION_UNSPECIFIED
+}
+
 var File_holdpoint_v1_gate_proto protoreflect.FileDescriptor
 
 const file_holdpoint_v1_gate_proto_rawDesc = "" +
 	"\n" +
-	"\x17holdpoint/v1/gate.proto\x12\fholdpoint.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x03\n" +
+	"\x17holdpoint/v1/gate.proto\x12\fholdpoint.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc4\x03\n" +
 	"\tGateInput\x12\x17\n" +
 	"\agate_id\x18\x01 \x01(\tR\x06gateId\x12\x17\n" +
 	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x1c\n" +
@@ -431,7 +554,8 @@ const file_holdpoint_v1_gate_proto_rawDesc = "" +
 	"\tremind_at\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\bremindAt\x12;\n" +
 	"\vescalate_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"escalateAt\"\"\n" +
+	"escalateAt\x124\n" +
+	"\toccasions\x18\f \x03(\x0e2\x16.holdpoint.v1.OccasionR\toccasions\"\"\n" +
 	"\aGateRef\x12\x17\n" +
 	"\agate_id\x18\x01 \x01(\tR\x06gateId\"\x10\n" +
 	"\x0eDecisionSignal\"\x9e\x01\n" +
@@ -442,7 +566,10 @@ const file_holdpoint_v1_gate_proto_rawDesc = "" +
 	"\vcall_status\x18\x03 \x01(\tR\n" +
 	"callStatus\x12\x1f\n" +
 	"\vcall_reason\x18\x04 \x01(\tR\n" +
-	"callReason*e\n" +
+	"callReason\"Z\n" +
+	"\vNotifyInput\x12\x17\n" +
+	"\agate_id\x18\x01 \x01(\tR\x06gateId\x122\n" +
+	"\boccasion\x18\x02 \x01(\x0e2\x16.holdpoint.v1.OccasionR\boccasion*e\n" +
 	"\bGateKind\x12\x19\n" +
 	"\x15GATE_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12GATE_KIND_APPROVAL\x10\x01\x12\x12\n" +
@@ -455,7 +582,14 @@ const file_holdpoint_v1_gate_proto_rawDesc = "" +
 	"\x14GATE_STATUS_APPROVED\x10\x02\x12\x16\n" +
 	"\x12GATE_STATUS_DENIED\x10\x03\x12\x17\n" +
 	"\x13GATE_STATUS_EXPIRED\x10\x04\x12\x19\n" +
-	"\x15GATE_STATUS_CANCELLED\x10\x05BCZAgithub.com/holdpoint/holdpoint/proto/holdpoint/v1;holdpointv1b\x06proto3"
+	"\x15GATE_STATUS_CANCELLED\x10\x05*\x94\x01\n" +
+	"\bOccasion\x12\x18\n" +
+	"\x14OCCASION_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10OCCASION_WAITING\x10\x01\x12\x15\n" +
+	"\x11OCCASION_REMINDER\x10\x02\x12\x17\n" +
+	"\x13OCCASION_ESCALATION\x10\x03\x12\x12\n" +
+	"\x0eOCCASION_ENDED\x10\x04\x12\x14\n" +
+	"\x10OCCASION_OUTCOME\x10\x05BCZAgithub.com/holdpoint/holdpoint/proto/holdpoint/v1;holdpointv1b\x06proto3"
 
 var (
 	file_holdpoint_v1_gate_proto_rawDescOnce sync.Once
@@ -469,28 +603,32 @@ func file_holdpoint_v1_gate_proto_rawDescGZIP() []byte {
 	return file_holdpoint_v1_gate_proto_rawDescData
 }
 
-var file_holdpoint_v1_gate_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_holdpoint_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_holdpoint_v1_gate_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_holdpoint_v1_gate_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_holdpoint_v1_gate_proto_goTypes = []any{
 	(GateKind)(0),                 // 0: holdpoint.v1.GateKind
 	(GateStatus)(0),               // 1: holdpoint.v1.GateStatus
-	(*GateInput)(nil),             // 2: holdpoint.v1.GateInput
-	(*GateRef)(nil),               // 3: holdpoint.v1.GateRef
-	(*DecisionSignal)(nil),        // 4: holdpoint.v1.DecisionSignal
-	(*GateState)(nil),             // 5: holdpoint.v1.GateState
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(Occasion)(0),                 // 2: holdpoint.v1.Occasion
+	(*GateInput)(nil),             // 3: holdpoint.v1.GateInput
+	(*GateRef)(nil),               // 4: holdpoint.v1.GateRef
+	(*DecisionSignal)(nil),        // 5: holdpoint.v1.DecisionSignal
+	(*GateState)(nil),             // 6: holdpoint.v1.GateState
+	(*NotifyInput)(nil),           // 7: holdpoint.v1.NotifyInput
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_holdpoint_v1_gate_proto_depIdxs = []int32{
 	0, // 0: holdpoint.v1.GateInput.kind:type_name -> holdpoint.v1.GateKind
-	6, // 1: holdpoint.v1.GateInput.expires_at:type_name -> google.protobuf.Timestamp
-	6, // 2: holdpoint.v1.GateInput.remind_at:type_name -> google.protobuf.Timestamp
-	6, // 3: holdpoint.v1.GateInput.escalate_at:type_name -> google.protobuf.Timestamp
-	1, // 4: holdpoint.v1.GateState.status:type_name -> holdpoint.v1.GateStatus
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	8, // 1: holdpoint.v1.GateInput.expires_at:type_name -> google.protobuf.Timestamp
+	8, // 2: holdpoint.v1.GateInput.remind_at:type_name -> google.protobuf.Timestamp
+	8, // 3: holdpoint.v1.GateInput.escalate_at:type_name -> google.protobuf.Timestamp
+	2, // 4: holdpoint.v1.GateInput.occasions:type_name -> holdpoint.v1.Occasion
+	1, // 5: holdpoint.v1.GateState.status:type_name -> holdpoint.v1.GateStatus
+	2, // 6: holdpoint.v1.NotifyInput.occasion:type_name -> holdpoint.v1.Occasion
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_holdpoint_v1_gate_proto_init() }
@@ -503,8 +641,8 @@ func file_holdpoint_v1_gate_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_holdpoint_v1_gate_proto_rawDesc), len(file_holdpoint_v1_gate_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   4,
+			NumEnums:      3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
