@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/holdpoint/holdpoint/internal/mcpwire"
 	"github.com/holdpoint/holdpoint/internal/source"
@@ -111,6 +112,9 @@ func (x *exchange) await(ctx context.Context) (*mcpwire.Message, error) {
 		x.started = true
 		if err := ctx.Err(); err != nil {
 			return nil, x.end(notSent(err))
+		}
+		if span := trace.SpanFromContext(ctx); span.IsRecording() {
+			x.ctx = trace.ContextWithSpan(x.ctx, span)
 		}
 		if err := x.session.transport.start(x); err != nil {
 			return nil, x.end(err)
