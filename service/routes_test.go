@@ -23,7 +23,8 @@ import (
 
 // openRoutes are all the routes that need no credential. Adding one here is a decision, so give its reason.
 var openRoutes = regexp.MustCompile(`^(` + strings.Join([]string{
-	`GET /(healthz|readyz|openapi\.json|assets/.*)`,                        // nothing of any workspace
+	`GET /(healthz|readyz|openapi\.json|assets/.*)`, // nothing of any workspace
+	`GET /metrics`, // scraped without a credential
 	`(GET|POST) /(sign-in.*|sign-out)|(POST|DELETE) /v1/sessions.*`,        // where a credential is got or given up
 	`(GET|POST) /(setup|invitation|reset)`,                                 // the link is the credential
 	`\w+ /(\.well-known/oauth-.*|oauth/(register|authorize|token|revoke))`, // OAuth's own checks apply
