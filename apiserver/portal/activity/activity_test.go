@@ -94,6 +94,9 @@ func TestAHeldCallsRowSaysWhatBecameOfIt(t *testing.T) {
 	w.call("look", 6)
 	w.call("erase", 7)
 
+	require.Contains(t, w.admin.Get("/approvals").Body, "cannot tell whether some calls ran")
+	require.NotContains(t, w.Session(support).Get("/approvals").Want(http.StatusOK).Body, "cannot tell")
+
 	b := portaltest.Open(t, w.Holdpoint, admin)
 	b.Go("/activity")
 	b.See("User: "+support, "Allowed")

@@ -56,7 +56,7 @@ func (e event) badge() (ui.Tone, string) {
 		return ui.Danger, "Refused"
 	case e.Kind == journal.KindChange:
 		return ui.Neutral, ui.Words(e.Outcome)
-	case e.Kind == journal.KindNotification && e.Outcome == "failed":
+	case e.Kind == journal.KindNotification && e.Outcome == string(store.NoticeFailed):
 		return ui.Danger, "Notice failed"
 	case e.Kind == journal.KindNotification:
 		return ui.Neutral, "Notice " + strings.ToLower(ui.Words(e.Outcome))

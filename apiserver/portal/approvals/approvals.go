@@ -30,7 +30,7 @@ var static embed.FS
 //
 // They also keep the page live. When a gate changes, the page is read again, and each element that has an id
 // and a data-live attribute is replaced if the attribute's value has changed. A data-live-every attribute
-// on one of them also has the page read again after that many seconds.
+// on one of them also has the page read again after that many seconds, and a holdpoint:refresh event on the document at once.
 var Assets = []*ui.Asset{
 	ui.NewAsset(static, "static/approvals.css"), ui.NewAsset(static, "static/live.js"), ui.NewAsset(static, "static/keys.js"),
 }

@@ -57,6 +57,7 @@ type inbox struct {
 
 	waiting         int
 	unheard         []unheard
+	hasUnknowns     bool
 	agents, sources []string
 }
 
@@ -92,6 +93,13 @@ func (p *Pages) readInbox(ctx context.Context, person *identity.Person, query ur
 		return nil, err
 	}
 	in.waiting = len(waiting)
+	if person.Role.IsAdmin() {
+		unknowns, err := p.Gates.Unknowns(ctx, person, "", 1)
+		if err != nil {
+			return nil, err
+		}
+		in.hasUnknowns = len(unknowns) > 0
+	}
 	in.unheard, err = p.unheard(ctx, person)
 	return in, err
 }

@@ -36,7 +36,7 @@ func TestFormPutsValuesIntoTheSchemasTypes(t *testing.T) {
 	})
 	values, err := form.Values()
 	require.NoError(t, err)
-	require.Equal(t, `{"count":9007199254740993,"name":"007","price":10.10,"size":2,"tags":[1.0],"use_auth":false}`, string(values))
+	require.Equal(t, `{"count":9007199254740993,"name":"007","price":10.10,"size":2,"tags":[1.0],"use_auth":false}`, string(values)) //nolint:testifylint // JSONEq would round the digits.
 
 	for _, bad := range []string{"", "1,000", `"1"`, `1,"name":"x"`, "1 2", "NaN"} {
 		form := New("f", jsontext.Value(schema))

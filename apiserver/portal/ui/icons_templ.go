@@ -11,28 +11,29 @@ import templruntime "github.com/a-h/templ/runtime"
 
 // icons are strokes on a grid of 24.
 var icons = map[string]string{
-	"approvals": "M4 13l2.5-8h11L20 13v6H4zM4 13h5l1 2.5h4l1-2.5h5",
-	"activity":  "M3 12h4l3-7 4 14 3-7h4",
-	"sources":   "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
-	"servers":   "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01",
-	"agents":    "M5 8h14v11H5zM12 8V4M9.5 13v1M14.5 13v1M2 12v3M22 12v3",
-	"workflows": "M4 4h6v6H4zM14 14h6v6h-6zM7 10v7h7",
-	"connect":   "M9 15l6-6M11 6l1.5-1.5a4.9 4.9 0 0 1 7 7L18 13M13 18l-1.5 1.5a4.9 4.9 0 0 1-7-7L6 11",
-	"settings":  "M4 7h9M17 7h3M4 17h3M11 17h9M13 7a2 2 0 1 0 4 0 2 2 0 0 0-4 0M7 17a2 2 0 1 0 4 0 2 2 0 0 0-4 0",
-	"temporal":  "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M12 7v5l3 2",
-	"menu":      "M4 7h16M4 12h16M4 17h16",
-	"back":      "M14 6l-6 6 6 6",
-	"check":     "M5 12.5l4.5 4.5L19 7.5",
-	"cross":     "M6 6l12 12M18 6L6 18",
-	"plus":      "M12 5v14M5 12h14",
-	"external":  "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
-	"download":  "M12 4v11M7 11l5 5 5-5M5 20h14",
-	"bell":      "M6 16v-5a6 6 0 0 1 12 0v5l2 2H4zM10 21h4",
-	"neutral":   "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M8 12h8",
-	"info":      "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M12 11v5M12 8h.01",
-	"good":      "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M8 12.5l3 3 5-6",
-	"warning":   "M12 4l9.5 16h-19zM12 10v4M12 17h.01",
-	"danger":    "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M9 9l6 6M15 9l-6 6",
+	"approvals":  "M4 13l2.5-8h11L20 13v6H4zM4 13h5l1 2.5h4l1-2.5h5",
+	"activity":   "M3 12h4l3-7 4 14 3-7h4",
+	"playground": "M4 5h16v11H10l-4 4v-4H4zM8 9h8M8 12h5",
+	"sources":    "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
+	"servers":    "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01",
+	"agents":     "M5 8h14v11H5zM12 8V4M9.5 13v1M14.5 13v1M2 12v3M22 12v3",
+	"workflows":  "M4 4h6v6H4zM14 14h6v6h-6zM7 10v7h7",
+	"connect":    "M9 15l6-6M11 6l1.5-1.5a4.9 4.9 0 0 1 7 7L18 13M13 18l-1.5 1.5a4.9 4.9 0 0 1-7-7L6 11",
+	"settings":   "M4 7h9M17 7h3M4 17h3M11 17h9M13 7a2 2 0 1 0 4 0 2 2 0 0 0-4 0M7 17a2 2 0 1 0 4 0 2 2 0 0 0-4 0",
+	"temporal":   "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M12 7v5l3 2",
+	"menu":       "M4 7h16M4 12h16M4 17h16",
+	"back":       "M14 6l-6 6 6 6",
+	"check":      "M5 12.5l4.5 4.5L19 7.5",
+	"cross":      "M6 6l12 12M18 6L6 18",
+	"plus":       "M12 5v14M5 12h14",
+	"external":   "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
+	"download":   "M12 4v11M7 11l5 5 5-5M5 20h14",
+	"bell":       "M6 16v-5a6 6 0 0 1 12 0v5l2 2H4zM10 21h4",
+	"neutral":    "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M8 12h8",
+	"info":       "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M12 11v5M12 8h.01",
+	"good":       "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M8 12.5l3 3 5-6",
+	"warning":    "M12 4l9.5 16h-19zM12 10v4M12 17h.01",
+	"danger":     "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M9 9l6 6M15 9l-6 6",
 }
 
 // Icon draws a decoration: a section's or a tone's name, or back, check, cross, plus, external, download or bell.
@@ -60,7 +61,7 @@ func Icon(name string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(icons[name]).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/ui/icons.templ`, Line: 31, Col: 79}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/ui/icons.templ`, Line: 32, Col: 79}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

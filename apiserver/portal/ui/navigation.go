@@ -12,15 +12,16 @@ type Section string
 
 // The sections.
 const (
-	Approvals Section = "/approvals"
-	Activity  Section = "/activity"
-	Sources   Section = "/sources"
-	Servers   Section = "/servers"
-	Agents    Section = "/agents"
-	Workflows Section = "/workflows"
-	Connect   Section = "/connect"
-	Settings  Section = "/settings"
-	Temporal  Section = "/temporal/"
+	Approvals  Section = "/approvals"
+	Activity   Section = "/activity"
+	Playground Section = "/playground"
+	Sources    Section = "/sources"
+	Servers    Section = "/servers"
+	Agents     Section = "/agents"
+	Workflows  Section = "/workflows"
+	Connect    Section = "/connect"
+	Settings   Section = "/settings"
+	Temporal   Section = "/temporal/"
 )
 
 const (
@@ -32,7 +33,7 @@ const (
 )
 
 // sections is the navigation, in groups.
-var sections = [][]Section{{Approvals, Activity}, {Sources, Servers, Agents, Workflows}, {Connect, Settings, Temporal}}
+var sections = [][]Section{{Approvals, Activity, Playground}, {Sources, Servers, Agents, Workflows}, {Connect, Settings, Temporal}}
 
 func (s Section) name() string  { return strings.Trim(string(s), "/") }
 func (s Section) label() string { return Capital(s.name()) }

@@ -162,6 +162,7 @@ function offerNotifications() {
 tabs.onmessage = ({ data }) => hear(data);
 document.addEventListener("visibilitychange", () => takeTurn());
 document.addEventListener("input", ({ target }) => target instanceof Element && target.toggleAttribute("data-keep", true));
+document.addEventListener("holdpoint:refresh", refresh);
 takeTurn();
 schedule();
 offerNotifications();
