@@ -12,23 +12,30 @@ import (
 var binary = os.Getenv("HOLDPOINT_TEST_BINARY")
 
 func TestMain(m *testing.M) {
+	if err := withBinary(func() { m.Run() }); err != nil {
+		fmt.Fprintln(os.Stderr, "cannot build holdpoint:", err)
+		os.Exit(1)
+	}
+}
+
+func withBinary(run func()) error {
 	if binary == "" {
 		dir, err := os.MkdirTemp("", "holdpoint-e2e-")
-		if err == nil {
-			defer os.RemoveAll(dir)
-			err = build(dir)
-		}
 		if err != nil {
-			fmt.Fprintln(os.Stderr, "cannot build holdpoint:", err)
-			os.Exit(1)
+			return err
+		}
+		defer os.RemoveAll(dir)
+		if err := build(dir); err != nil {
+			return err
 		}
 	}
-	m.Run()
+	run()
+	return nil
 }
 
 func build(dir string) error {
 	binary = filepath.Join(dir, "holdpoint")
-	// Linking without debugging information takes half the time.
+	// Linking without debugging information is quicker.
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "../cmd/holdpoint")
 	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
