@@ -22,6 +22,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/manage"
+	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
@@ -39,6 +40,7 @@ type Parts struct {
 	Accounts *account.Service
 	Guard    *auth.Guard
 	Gate     *gate.Service
+	Notify   *notify.Service
 
 	// TemporalUI serves everything under /temporal. It may be nil.
 	TemporalUI http.Handler

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/notify/notice"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -19,12 +18,11 @@ func (s *Service) occasions(g *loaded) (occasions []holdpointv1.Occasion) {
 	if w == nil {
 		return nil
 	}
-	senders := config.Senders{Mail: true, Slack: true}
-	targets := notice.Targets(w, senders, g.call.Source, g.call.Server)
-	if len(targets) > 0 || senders.Mail && len(g.named()) > 0 {
+	targets := notice.Targets(w, s.senders, g.call.Source, g.call.Server)
+	if len(targets) > 0 || s.senders.Mail && len(g.named()) > 0 {
 		occasions = append(occasions, holdpointv1.Occasion_OCCASION_WAITING)
 	}
-	if senders.Slack && slices.ContainsFunc(targets, func(t notice.Target) bool { return t.SlackChannel != "" || t.SlackApprovers }) {
+	if s.senders.Slack && slices.ContainsFunc(targets, func(t notice.Target) bool { return t.SlackChannel != "" || t.SlackApprovers }) {
 		occasions = append(occasions, holdpointv1.Occasion_OCCASION_ENDED)
 	}
 	if agent := w.Agents[g.call.Agent]; agent != nil && agent.Doc.Callback.URL != "" {

@@ -14,6 +14,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
@@ -54,6 +55,9 @@ type Options struct {
 	// Credentials serves sources that need each user's own.
 	Credentials Credentials
 
+	// Senders says what the deployment can notify with.
+	Senders config.Senders
+
 	// PublicURL is where people reach the portal.
 	PublicURL string
 	Timing    Timing
@@ -69,6 +73,7 @@ type Service struct {
 	policy      *snapshot.Cache
 	journal     *journal.Writer
 	credentials Credentials
+	senders     config.Senders
 	publicURL   string
 	timing      Timing
 	chain       *journal.Chain
@@ -91,7 +96,7 @@ type Service struct {
 func New(o Options) *Service {
 	background, abandon := context.WithCancel(context.Background())
 	return &Service{
-		store: o.Store, policy: o.Policy, journal: o.Journal, credentials: o.Credentials,
+		store: o.Store, policy: o.Policy, journal: o.Journal, credentials: o.Credentials, senders: o.Senders,
 		publicURL: strings.TrimRight(o.PublicURL, "/"), timing: o.Timing.withDefaults(),
 		chain: o.Chain, limiter: limiter{Limits: o.Limits}, metrics: newMetrics(), tracer: o.Tracer,
 		webhooks: map[bool]*netguard.Client{

@@ -5,6 +5,9 @@ import (
 
 	"github.com/holdpoint/holdpoint/activities"
 	"github.com/holdpoint/holdpoint/apiserver"
+	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/apiserver/rest"
+	"github.com/holdpoint/holdpoint/apiserver/slack"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/internal/notify/slackapp"
@@ -32,12 +35,16 @@ func notifier(p *apiserver.Parts, o *Options) (*notify.Service, error) {
 	return notify.New(notify.Options{Store: p.Store, Policy: p.Policy, Gates: p.Gate, PublicURL: o.PublicURL, Mail: mailer, Slack: app}), nil
 }
 
-func (s *Service) addNotifications(o *Options) error {
-	n, err := notifier(s.Parts, o)
-	if err != nil {
-		return err
+func (s *Service) addNotifications(*Options) error {
+	s.Worker.Register = append(s.Worker.Register, func(r sdk.Registry) { r.RegisterActivity(&activities.Notices{Service: s.Notify}) })
+	s.loops = append(s.loops, s.Notify.Run)
+	rest.RegisterNotifications(s.API, s.Notify)
+	if app := s.Notify.Slack(); app != nil {
+		clicks := slack.New(app, s.Gate, s.Policy, s.Store)
+		if app.SigningSecret != "" {
+			s.Router.POST(slack.Path, s.Guard.Require(auth.Public), clicks.Handle)
+		}
+		s.loops = append(s.loops, clicks.Run)
 	}
-	s.Worker.Register = append(s.Worker.Register, func(r sdk.Registry) { r.RegisterActivity(&activities.Notices{Service: n}) })
-	s.loops = append(s.loops, n.Run)
 	return nil
 }

@@ -101,8 +101,11 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 	p.Guard = auth.New(p.Accounts, auth.Options{PublicURL: o.PublicURL, AdminToken: o.AdminToken})
 	p.Gate = gate.New(gate.Options{
 		Store: db, Policy: p.Policy, Journal: p.Journal, Credentials: credentials(p), PublicURL: o.PublicURL,
-		Chain: p.Chain, Timing: o.Timing, Limits: o.Limits, Tracer: o.Tracer,
+		Chain: p.Chain, Timing: o.Timing, Limits: o.Limits, Tracer: o.Tracer, Senders: o.senders(),
 	})
+	if p.Notify, err = notifier(p, &o); err != nil {
+		return nil, err
+	}
 	s.Worker = worker.New(worker.Options{
 		Client: s.Temporal, Namespace: o.Temporal.Namespace, TaskQueue: o.TaskQueue, Retention: o.Retention, Store: db, Gate: p.Gate,
 	})

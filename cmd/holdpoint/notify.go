@@ -1,3 +1,7 @@
 package main
 
-type notifyCommands struct{}
+import "github.com/holdpoint/holdpoint/internal/cli/notifycmd"
+
+type notifyCommands struct {
+	Notify notifycmd.Notify `cmd:"" help:"Test where notifications go."`
+}

@@ -82,6 +82,23 @@ func (s *Service) Failing(ctx context.Context, by *identity.Person, ref config.R
 	return s.failing(ctx, s.routesOn(w, ref))
 }
 
+// Warnings is Failing in the validator's terms, for a caller that has checked who asks.
+func (s *Service) Warnings(ctx context.Context, workspace string, ref config.Ref) (warnings []fault.Detail) {
+	w := s.policy.Workspace(workspace)
+	if w == nil {
+		return nil
+	}
+	field := "target"
+	if ref.Kind == config.KindAgent {
+		field = "callback"
+	}
+	failing, _ := s.failing(ctx, s.routesOn(w, ref)) // Advice that cannot be read must not fail a save.
+	for _, d := range failing {
+		warnings = append(warnings, fault.Detail{Field: field, Message: "sending to " + d.Recipient + " keeps failing: " + d.Problem})
+	}
+	return warnings
+}
+
 func (s *Service) failing(ctx context.Context, ways routes) (deliveries []Delivery, err error) {
 	if len(ways) == 0 {
 		return nil, nil
