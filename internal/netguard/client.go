@@ -3,27 +3,29 @@
 // It refuses private addresses when it dials, unless they are allowed. It follows no redirect and
 // never sends a request twice. Its errors say whether the request may have arrived, and never
 // hold the URL, a header or a body.
+//
+// It writes and reads with net/http but keeps its own connections, because http.Transport sends some requests
+// again when a reused connection drops, and hands each one through two more goroutines.
 package netguard
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/net/http/httpguts"
 )
-
-// idleTimeout is below the 5 seconds after which Node, Apache and uvicorn drop an idle connection.
-// A request that crosses such a drop has an unknown outcome, which costs more than a new handshake.
-const idleTimeout = 4 * time.Second
 
 // Options says where a client may connect. The zero value reaches public addresses only.
 type Options struct {
@@ -40,61 +42,114 @@ type Options struct {
 
 // Client keeps connections alive and is safe for concurrent use. A request's context is its only deadline.
 type Client struct {
-	transport *http.Transport
+	dialer *dialer
+	tls    *tls.Config
+	proxy  func(*http.Request) (*url.URL, error)
+	pool   pool
 }
 
 // New returns a client. Make one and keep it.
 func New(opts Options) *Client {
-	// HTTP/2 is left off: its transport repeats a request after some stream resets, and offers no hook to stop that.
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-
-	return &Client{transport: &http.Transport{
-		// The transport asks for the proxy before every attempt, which makes this the place to stop a second one.
-		Proxy: func(req *http.Request) (*url.URL, error) {
-			if sent, ok := req.Context().Value(sentKey{}).(*atomic.Bool); ok && sent.Load() {
-				return nil, io.ErrUnexpectedEOF
-			}
-			if opts.AllowPrivate {
-				return http.ProxyFromEnvironment(req)
-			}
-			return nil, nil
-		},
-		DialContext:            newDialer(opts).dial,
-		Protocols:              &protocols,
-		TLSClientConfig:        opts.TLS,
-		TLSHandshakeTimeout:    dialTimeout,
-		MaxIdleConnsPerHost:    256,
-		MaxIdleConns:           1024,
-		IdleConnTimeout:        idleTimeout,
-		MaxResponseHeaderBytes: 1 << 20,
-	}}
+	c := &Client{dialer: newDialer(opts), tls: opts.TLS, pool: pool{idle: map[origin][]*conn{}}}
+	if opts.AllowPrivate {
+		c.proxy = http.ProxyFromEnvironment
+	}
+	return c
 }
-
-type sentKey struct{}
 
 // Do sends the request once. A redirect comes back as the response that it is. The error is an *Error.
 func (c *Client) Do(req *http.Request) (*http.Response, error) {
-	sent := new(atomic.Bool)
-	ctx := context.WithValue(req.Context(), sentKey{}, sent)
-	req = req.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
-
-	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
-		password, _ := user.Password()
-		req.Header = req.Header.Clone()
-		req.SetBasicAuth(user.Username(), password)
+	ctx, to := req.Context(), origin{req.URL.Scheme, req.URL.Host}
+	req, err := prepare(req)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, describe(ctx, err, false)
 	}
-
-	if trace.SpanFromContext(ctx).IsRecording() {
-		req.Header = req.Header.Clone()
-		propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.Header))
+	on := c.pool.take(to)
+	if on == nil {
+		if on, err = c.connect(req); err != nil {
+			return nil, describe(ctx, err, false)
+		}
 	}
-
-	resp, err := c.transport.RoundTrip(req)
+	b := &body{pool: &c.pool, to: to, conn: on, stop: context.AfterFunc(ctx, on.close)}
+	resp, err := on.roundTrip(req)
 	if err != nil {
-		return nil, describe(req.Context(), err, sent.Load())
+		b.release(false)
+		return nil, describe(ctx, err, true)
+	}
+	if b.reader, b.reusable = resp.Body, !resp.Close; resp.Body == http.NoBody {
+		b.release(true)
+	} else {
+		resp.Body = b
 	}
 	return resp, nil
+}
+
+// prepare checks the request's headers, and adds the URL's user and the trace.
+func prepare(req *http.Request) (*http.Request, error) {
+	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
+		req = withHeader(req, "Authorization", basic(user))
+	}
+	if ctx := req.Context(); trace.SpanFromContext(ctx).IsRecording() {
+		carrier := propagation.MapCarrier{}
+		propagation.TraceContext{}.Inject(ctx, carrier)
+		for name, value := range carrier {
+			req = withHeader(req, name, value)
+		}
+	}
+	for name, values := range req.Header {
+		if !httpguts.ValidHeaderFieldName(name) || slices.ContainsFunc(values, func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }) {
+			return nil, errors.New("a header is not valid")
+		}
+	}
+	return req, nil
+}
+
+// withHeader returns a copy of the request with one more header.
+func withHeader(req *http.Request, name, value string) *http.Request {
+	copied := *req
+	copied.Header = http.Header{}
+	maps.Copy(copied.Header, req.Header)
+	copied.Header.Set(name, value)
+	return &copied
+}
+
+func basic(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}
+
+// body hands its connection back once it has been read to its end, and closes the connection otherwise.
+type body struct {
+	reader   io.Reader
+	pool     *pool
+	to       origin
+	conn     *conn
+	stop     func() bool
+	reusable bool
+	released atomic.Bool
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.reader.Read(p)
+	if err != nil {
+		b.release(err == io.EOF)
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	b.release(false)
+	return nil
+}
+
+func (b *body) release(whole bool) {
+	switch {
+	case b.released.Swap(true):
+	case b.stop() && whole && b.reusable:
+		b.pool.put(b.to, b.conn)
+	default:
+		b.conn.close()
+	}
 }
 
 // RoundTrip is Do under the name that http.RoundTripper wants.
@@ -110,7 +165,7 @@ func (c *Client) Standard() *http.Client {
 }
 
 // Close drops the idle connections. Requests in flight go on.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() { c.pool.closeIdle(0) }
 
 // NewRequest is http.NewRequestWithContext with an error that does not quote the URL.
 func NewRequest(ctx context.Context, method, address string, body io.Reader) (*http.Request, error) {

@@ -75,8 +75,6 @@ func (t *remote) newRequest(ctx context.Context, method string, m *mcpwire.Messa
 	if m != nil {
 		body := m.Encode()
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-		// This lets net/http move to another connection when it has written nothing. The client allows no other retry.
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		if t.session.sessionless() {
 			req.Header[mcpwire.HeaderMethod] = []string{m.Method}
 		}
