@@ -46,7 +46,7 @@ func (s *Service) Call(ctx context.Context, caller *snapshot.Caller, req *Reques
 	if err := s.limiter.takeCall(caller.Key.ID); err != nil {
 		return nil, err
 	}
-	callID := id.New("call")
+	callID := id.New(callPrefix)
 	var rates map[string]bool
 	call, err := s.underCurrentPolicy(ctx, caller, func(caller *snapshot.Caller) (*Call, error) {
 		a := newAdmission(caller, callID, req)

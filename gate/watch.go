@@ -3,13 +3,17 @@ package gate
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
-const listenAgainAfter = 500 * time.Millisecond
+const (
+	listenAgainAfter = 500 * time.Millisecond
+	callPrefix       = "call"
+)
 
 // watchers wakes whoever waits for a call when any replica changes it, so that nobody polls.
 type watchers struct {
@@ -37,6 +41,11 @@ func (s *Service) Changed() <-chan struct{} {
 	return s.watchers.any
 }
 
+// Watch rings when any replica announces the id, which need not be a call's.
+func (s *Service) Watch(id string) (changed <-chan struct{}, stop func()) {
+	return s.watchers.watch(id)
+}
+
 func (w *watchers) watch(callID string) (changed <-chan struct{}, stop func()) {
 	bell := make(chan struct{}, 1)
 	w.mu.Lock()
@@ -58,8 +67,10 @@ func (w *watchers) wake(callID string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	ring(w.byCall[callID])
-	close(w.any)
-	w.any = make(chan struct{})
+	if strings.HasPrefix(callID, callPrefix) {
+		close(w.any)
+		w.any = make(chan struct{})
+	}
 }
 
 func (w *watchers) wakeAll() {
@@ -68,7 +79,7 @@ func (w *watchers) wakeAll() {
 		ring(bells)
 	}
 	w.mu.Unlock()
-	w.wake("")
+	w.wake(callPrefix)
 }
 
 func ring(bells map[chan struct{}]bool) {

@@ -11,6 +11,7 @@ import (
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/embedded/datadir"
 	"github.com/holdpoint/holdpoint/internal/embedded/temporal"
+	"github.com/holdpoint/holdpoint/internal/heap"
 	"github.com/holdpoint/holdpoint/internal/telemetry"
 	"github.com/holdpoint/holdpoint/service"
 )
@@ -44,6 +45,7 @@ func (b *backend) start(ctx context.Context, run func(*datadir.Dir, service.Opti
 			PublicURL: strings.TrimRight(b.PublicURL, "/"), SpoolDir: filepath.Join(dir.Path(), "spool"),
 			Limits: b.Limits, Tracer: tracer, Features: b.Features,
 		}
+		go heap.Tune(ctx)
 		if b.TemporalAddress != "" {
 			return run(dir, options)
 		}

@@ -149,12 +149,12 @@ func (w *Writer) commitNext(ctx context.Context, last bool) {
 	if len(b.records) == 0 {
 		return
 	}
-	// After a restart of PostgreSQL the first try meets a dead connection. Records are safe to write twice.
+	// After a restart of PostgreSQL the first try meets a dead connection.
 	started := time.Now()
-	err := w.write(ctx, b.records)
+	err := w.write(ctx, w.store.Append, b.records)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		w.store.Reconnect()
-		err = w.write(ctx, b.records)
+		err = w.write(ctx, w.store.AppendAgain, b.records)
 	}
 	if err != nil {
 		if w.failingSince.CompareAndSwap(nil, &started) {
@@ -167,7 +167,7 @@ func (w *Writer) commitNext(ctx context.Context, last bool) {
 
 // catchUp writes some of the spool. The journal counts as writable again once a write has gone through.
 func (w *Writer) catchUp(ctx context.Context) {
-	wrote, err := w.spool.drain(func(records []*holdpointv1.JournalRecord) error { return w.write(ctx, records) })
+	wrote, err := w.spool.drain(func(records []*holdpointv1.JournalRecord) error { return w.write(ctx, w.store.AppendAgain, records) })
 	if w.failingSince.Load() == nil {
 		if err != nil {
 			slog.Warn("spooled journal events could not be written", "error", err)
@@ -175,7 +175,7 @@ func (w *Writer) catchUp(ctx context.Context) {
 		return
 	}
 	if err == nil && !wrote {
-		err = w.write(ctx, nil)
+		err = w.write(ctx, w.store.Append, nil)
 	}
 	if err == nil {
 		w.failingSince.Store(nil)
@@ -183,8 +183,8 @@ func (w *Writer) catchUp(ctx context.Context) {
 	}
 }
 
-func (w *Writer) write(ctx context.Context, records []*holdpointv1.JournalRecord) error {
+func (w *Writer) write(ctx context.Context, appendTo func(context.Context, ...*holdpointv1.JournalRecord) error, records []*holdpointv1.JournalRecord) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
-	return w.store.Append(ctx, records...)
+	return appendTo(ctx, records...)
 }

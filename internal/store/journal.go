@@ -28,34 +28,41 @@ func (q *Queries) Journal(ctx context.Context, event *holdpointv1.Event) error {
 	return q.Append(ctx, q.Record(event, nil))
 }
 
-// Append writes a batch in one statement. Writing a record again changes nothing.
+// Append writes new records in one statement.
 func (q *Queries) Append(ctx context.Context, records ...*holdpointv1.JournalRecord) error {
-	var columns [12][]string
-	for i := range columns {
-		columns[i] = make([]string, len(records))
-	}
-	encoded := make([][]byte, len(records))
+	return q.appendRecords(ctx, insertRecords, records)
+}
+
+// AppendAgain is Append for records that may have been written already, which costs PostgreSQL more.
+func (q *Queries) AppendAgain(ctx context.Context, records ...*holdpointv1.JournalRecord) error {
+	return q.appendRecords(ctx, insertRecords+` ON CONFLICT DO NOTHING`, records)
+}
+
+const insertRecords = `INSERT INTO journal
+	(workspace, id, kind, outcome, reason, requester, agent, server, source, tool, call_id, approval_id, record)
+	SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
+		$8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::bytea[])`
+
+func (q *Queries) appendRecords(ctx context.Context, sql string, records []*holdpointv1.JournalRecord) error {
+	const texts = 12
+	cells, encoded := make([]string, texts*len(records)), make([][]byte, len(records))
 	for row, record := range records {
 		e := record.GetEvent()
-		for i, value := range [len(columns)]string{
+		for column, value := range [texts]string{
 			e.Workspace, e.Id, e.Kind, e.Outcome, e.Reason, e.User, e.Agent, e.Server, e.Source, e.Tool, e.CallId, e.ApprovalId,
 		} {
-			columns[i][row] = storable(value)
+			cells[column*len(records)+row] = storable(value)
 		}
 		var err error
 		if encoded[row], err = proto.Marshal(record); err != nil {
 			return err
 		}
 	}
-	args := make([]any, 0, len(columns)+1)
-	for _, column := range columns {
-		args = append(args, column)
+	args := make([]any, 0, texts+1)
+	for column := range texts {
+		args = append(args, cells[column*len(records):][:len(records)])
 	}
-	return q.exec(ctx, `INSERT INTO journal
-		(workspace, id, kind, outcome, reason, requester, agent, server, source, tool, call_id, approval_id, record)
-		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
-			$8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::bytea[])
-		ON CONFLICT DO NOTHING`, append(args, encoded)...)
+	return q.exec(ctx, sql, append(args, encoded)...)
 }
 
 // JournalFilter selects events. Its empty fields select everything.

@@ -1,0 +1,56 @@
+// Package heap keeps the garbage collector from running all the time on a small heap.
+package heap
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// headroom is how much a busy process may allocate between collections, if its live heap is smaller than that.
+	headroom = 128 << 20
+
+	// busyRate is the allocation per look above which the process counts as busy.
+	busyRate  = 4 << 20
+	lookEvery = 250 * time.Millisecond
+
+	defaultPercent = 100
+	maxGrowth      = 8
+)
+
+// Tune gives the collector headroom while the process is busy, and takes it back when it is idle, until ctx ends.
+// Each collection marks the whole live heap, Temporal's included, so at Go's default much of a call's time goes
+// there. It does nothing if GOGC is set.
+func Tune(ctx context.Context) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for allocated, current := uint64(0), defaultPercent; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		metrics.Read(samples)
+		live, total := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		if percent := percentFor(live, total-allocated); percent != current {
+			debug.SetGCPercent(percent)
+			current = percent
+		}
+		allocated = total
+	}
+}
+
+// percentFor moves in whole hundreds, because each change stops the world.
+func percentFor(live, allocated uint64) int {
+	if allocated < busyRate {
+		return defaultPercent
+	}
+	return defaultPercent * int(min(max(headroom/max(live, 1), 1), maxGrowth)) //nolint:gosec // It is bounded.
+}
