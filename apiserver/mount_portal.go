@@ -30,7 +30,7 @@ func (s *Server) mountPortal() {
 }
 
 func (s *Server) approvalPages() *approvals.Pages {
-	return &approvals.Pages{Guard: s.Guard, Gates: s.Gate, Snapshots: s.Policy, Store: s.Store, Manage: s.Manage, Stopping: s.Stopping}
+	return &approvals.Pages{Guard: s.Guard, Gates: s.Gate, Snapshots: s.Policy, Store: s.Store, Notify: s.Notify, Stopping: s.Stopping}
 }
 
 func (s *Server) activityPages() *activity.Pages {

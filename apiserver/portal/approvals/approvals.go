@@ -12,7 +12,7 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/gate"
-	"github.com/holdpoint/holdpoint/internal/manage"
+	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
@@ -41,7 +41,7 @@ type Pages struct {
 	Gates     *gate.Service
 	Snapshots *snapshot.Cache
 	Store     *store.Store
-	Manage    *manage.Service
+	Notify    *notify.Service
 
 	// Stopping ends the event streams when it is closed.
 	Stopping <-chan struct{}

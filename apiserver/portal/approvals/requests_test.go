@@ -3,6 +3,7 @@ package approvals_test
 import (
 	"bufio"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"strings"
@@ -80,7 +81,9 @@ func TestInboxTabsFiltersAndNowhereToSend(t *testing.T) {
 
 	require.Contains(t, asker.Get("/approvals").Body, "nowhere to send")
 	require.NotContains(t, approver.Get("/approvals").Body, "nowhere to send")
-	w.Apply(`workspace: {frozen: true, target: {webhook: "` + w.upstream.URL + `"}}`)
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer hook.Close()
+	w.Apply(`workspace: {frozen: true, target: {webhook: "` + hook.URL + `"}}`)
 	page := asker.Get("/approvals").Body
 	require.NotContains(t, page, "nowhere to send")
 	require.Contains(t, page, "This workspace is frozen")

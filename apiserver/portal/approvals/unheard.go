@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/holdpoint/holdpoint/gate"
-	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
@@ -17,17 +16,18 @@ type unheard struct {
 
 func (p *Pages) unheard(ctx context.Context, person *identity.Person) ([]unheard, error) {
 	views, _, err := p.Gates.Gates(ctx, person, gate.AskedByMe, store.GateFilter{Pending: true, Kind: store.GateApproval}, "", pageSize)
+	if len(views) == 0 {
+		return nil, err
+	}
+	ids := make([]string, len(views))
+	for i, view := range views {
+		ids[i] = view.ID
+	}
+	why, err := p.Notify.Unheard(ctx, ids...)
 	var calls []unheard
-	nowhere := map[config.Ref]bool{}
 	for _, view := range views {
-		source, server := config.KindSource.Ref(view.Source), config.KindServer.Ref(view.Server)
-		for _, ref := range []config.Ref{source, server} {
-			if _, known := nowhere[ref]; !known {
-				nowhere[ref] = p.Manage.NowhereToSend(person.Workspace, ref)
-			}
-		}
-		if nowhere[source] || nowhere[server] {
-			calls = append(calls, unheard{shown{View: view}, "has nowhere to send its notice"})
+		if why[view.ID] != "" {
+			calls = append(calls, unheard{shown{View: view}, why[view.ID]})
 		}
 	}
 	return calls, err
