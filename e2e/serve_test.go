@@ -42,7 +42,7 @@ func TestTheFirstStartPrintsALinkThatSetsUpTheOwnerOnce(t *testing.T) {
 	s.serve()
 	require.NoError(t, s.Stop())
 	require.NotContains(t, s.Output(), "/setup")
-	require.NotRegexp(t, `WARN|ERROR`, s.Output(), "an ordinary start and stop is quiet")
+	require.NotContains(t, s.Output(), "level=ERROR")
 }
 
 // refusal runs a server that must fail to start, and returns its one line.

@@ -1,8 +1,12 @@
 package temporal
 
 import (
+	"context"
+	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
@@ -19,9 +23,15 @@ func (*logger) Info(string, ...tag.Tag)  {}
 func (*logger) Warn(string, ...tag.Tag)  {}
 
 func (l *logger) Error(message string, tags ...tag.Tag) {
-	if l.serving.Load() {
+	if l.serving.Load() && !slices.ContainsFunc(tags, callerLeft) {
 		slog.Warn("Temporal: "+message, attributes(tags)...)
 	}
+}
+
+// callerLeft recognises a request that its caller gave up, as every stopping
+// worker does. The server has turned the error into text by now.
+func callerLeft(t tag.Tag) bool {
+	return t.Key() == "error" && strings.HasSuffix(fmt.Sprint(t.Value()), context.Canceled.Error())
 }
 
 func (l *logger) DPanic(message string, tags ...tag.Tag) { l.Error(message, tags...) }
