@@ -250,7 +250,8 @@ func (s *Service) unrecorded(a *admission, cause error) (*Call, error) {
 	case !errors.Is(cause, journal.ErrUnavailable):
 		slog.Error("a call could not be recorded", "call", a.row.ID, "error", cause)
 	}
-	a.refuse(ReasonAuditUnavailable, "Holdpoint cannot record this call at the moment, so it was not run. Try again later.")
+	a.refuse(ReasonAuditUnavailable, "Holdpoint cannot reach its records, so this request ran nothing. "+
+		"If you sent the same call before, that one may have run or be waiting: send it again later, unchanged, with the same Idempotency-Key.")
 	a.row.ApprovalID, a.row.GateID, a.row.ExpiresAt = "", "", nil
 	a.row.Status, a.row.Reason, a.row.Message = store.CallDenied, ReasonAuditUnavailable, a.decision.Message
 	s.journal.Add(s.decisionRecord(a))

@@ -145,8 +145,14 @@ func given(value jsontext.Value) bool { return len(value) > 0 && value.Kind() !=
 
 func (g *loaded) editable() bool { return g.Kind == store.GateApproval && !isQuestion(g.call) }
 
+// workflowsSource serves workflows as tools. A standing answer is tied to a configured source, which it is not.
+const workflowsSource = "workflows"
+
 func (g *loaded) scopes() []policy.Scope {
 	scopes := []policy.Scope{policy.ScopeOnce}
+	if g.call.Source == workflowsSource {
+		return scopes
+	}
 	for _, scope := range g.card.Pause.Scopes {
 		if scope == policy.ScopeAlways || scope == policy.ScopeThread && g.call.ThreadID != "" {
 			scopes = append(scopes, scope)

@@ -122,18 +122,25 @@ func TestDroppedReplyIsUnknownAndNotSentAgain(t *testing.T) {
 	require.Len(t, w.admin.Journal("outcome=unknown"), 2)
 }
 
-func TestLateResultReplacesUnknown(t *testing.T) {
-	tool, arrived, release := slowTool()
-	w := start(t, tool, func(o *service.Options) { o.Timing.Lease = time.Hour })
-	call := w.hold(`{}`)
-	w.admin.Approve(call.ApprovalID)
-	<-arrived
-	w.sql(`UPDATE calls SET due_at = now()`)
-	require.Equal(t, gate.ReasonLeaseExpired, w.key.Await(call.ID).Reason)
+func TestLateResultReplacesWhatWasPresumed(t *testing.T) {
+	for name, settled := range map[string]bool{"unknown": false, "an admin's finding": true} {
+		t.Run(name, func(t *testing.T) {
+			tool, arrived, release := slowTool()
+			w := start(t, tool, func(o *service.Options) { o.Timing.Lease = time.Hour })
+			call := w.hold(`{}`)
+			w.admin.Approve(call.ApprovalID)
+			<-arrived
+			w.sql(`UPDATE calls SET due_at = now()`)
+			require.Equal(t, gate.ReasonLeaseExpired, w.key.Await(call.ID).Reason)
+			if settled {
+				w.admin.Post("/v1/unknown-calls/"+call.ID+"/finding", `{"status":"not_run"}`).Want(http.StatusNoContent)
+			}
 
-	release()
-	w.eventually(func() bool { return w.key.Await(call.ID).Status == store.CallSucceeded })
-	require.Len(t, w.upstream.Calls(), 1)
+			release()
+			w.eventually(func() bool { return w.key.Await(call.ID).Status == store.CallSucceeded })
+			require.Len(t, w.upstream.Calls(), 1)
+		})
+	}
 }
 
 func TestLeaseIsRenewedWhileTheToolWorks(t *testing.T) {

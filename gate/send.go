@@ -25,6 +25,11 @@ type outcome struct {
 	result          jsontext.Value
 }
 
+// corrects reports whether the tool's own answer replaces what was presumed of a call that has ended without it.
+func (o outcome) corrects(row *store.Call) bool {
+	return row.Reason == ReasonLeaseExpired || row.Reason == ReasonRecorded && o.status != store.CallUnknown
+}
+
 // send is the only place where a call leaves Holdpoint.
 func (a *admission) send(ctx context.Context, s *Service) (source.Result, error) {
 	conn := a.tool.Source.Conn
@@ -132,7 +137,7 @@ func (s *Service) storeOutcome(a *admission, end outcome) bool {
 	try := func() error {
 		return s.transact(s.background, func(ctx context.Context, c *change) error {
 			row, err := c.LockCall(ctx, a.row.ID)
-			if err != nil || row.Status.Final() && row.Reason != ReasonLeaseExpired {
+			if err != nil || row.Status.Final() && !end.corrects(row) {
 				return orNotFound(err, nil)
 			}
 			if end.result != nil {

@@ -27,6 +27,8 @@ func (s *Service) sweep(ctx context.Context) {
 }
 
 func sweepOver(ctx context.Context, list func(context.Context, int) ([]string, error), end func(context.Context, string) error) error {
+	ctx, cancel := context.WithTimeout(ctx, store.PassTimeout)
+	defer cancel()
 	ids, err := list(ctx, sweepBatch)
 	for _, id := range ids {
 		if ctx.Err() == nil {

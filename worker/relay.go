@@ -40,6 +40,8 @@ func (w *Worker) relay(ctx context.Context) {
 		})
 	}
 	repeat(ctx, outboxEvery, "the outbox cannot be relayed to Temporal; it will catch up", func() (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, store.PassTimeout)
+		defer cancel()
 		return false, w.catchUp(ctx)
 	})
 }

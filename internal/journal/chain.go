@@ -39,16 +39,23 @@ func (c *Chain) Run(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		workspaces, err := c.store.PolicyVersions(ctx)
-		for _, w := range workspaces {
-			_, sealErr := c.seal(ctx, w.Name)
-			err = errors.Join(err, sealErr)
-		}
+		err := c.sealAll(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Warn("journal events could not be sealed", "error", err)
 		}
 		failing = err != nil
 	}
+}
+
+func (c *Chain) sealAll(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, store.PassTimeout)
+	defer cancel()
+	workspaces, err := c.store.PolicyVersions(ctx)
+	for _, w := range workspaces {
+		_, sealErr := c.seal(ctx, w.Name)
+		err = errors.Join(err, sealErr)
+	}
+	return err
 }
 
 // seal brings a workspace's chain up to date, and returns its last seal.

@@ -20,6 +20,8 @@ import (
 // segmentRecords is how many records a spool file takes, so that each file can be written in one statement.
 const segmentRecords = 5000
 
+const filePrefix = "events"
+
 // spool is a directory of files of length-prefixed records. A file is never appended to after a failed
 // write or a restart, so a torn record can only be its last.
 type spool struct {
@@ -63,7 +65,7 @@ func (s *spool) startFile() error {
 		return err
 	}
 	defer func() { _ = dir.Close() }()
-	file, err := os.OpenFile(filepath.Join(s.dir, id.New("events")), os.O_CREATE|os.O_EXCL|os.O_WRONLY|os.O_SYNC, 0o600)
+	file, err := os.OpenFile(filepath.Join(s.dir, id.New(filePrefix)), os.O_CREATE|os.O_EXCL|os.O_WRONLY|os.O_SYNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -80,14 +82,11 @@ func (s *spool) endFile() {
 func (s *spool) oldest() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	files, err := os.ReadDir(s.dir)
-	if len(files) == 0 {
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
+	names, err := fs.Glob(os.DirFS(s.dir), filePrefix+"_*")
+	if len(names) == 0 {
 		return "", err
 	}
-	path := filepath.Join(s.dir, files[0].Name())
+	path := filepath.Join(s.dir, names[0])
 	if s.file != nil && s.file.Name() == path {
 		s.endFile()
 	}
@@ -104,19 +103,26 @@ func (s *spool) drain(write func([]*holdpointv1.JournalRecord) error) (bool, err
 	if err != nil {
 		return true, err
 	}
-	var records []*holdpointv1.JournalRecord
-	for reader := bufio.NewReader(bytes.NewReader(data)); ; {
-		record := new(holdpointv1.JournalRecord)
-		if err := (protodelim.UnmarshalOptions{MaxSize: int64(len(data))}).UnmarshalFrom(reader, record); err != nil || record.Event == nil {
-			if !errors.Is(err, io.EOF) {
-				slog.Warn("a spool file ends in a torn event, which was never acknowledged", "file", path)
-			}
-			break
-		}
-		records = append(records, record)
-	}
+	records, whole := readRecords(data)
 	if err := write(records); err != nil {
 		return true, err
 	}
-	return true, os.Remove(path)
+	if whole {
+		return true, os.Remove(path)
+	}
+	kept := filepath.Join(s.dir, "damaged_"+filepath.Base(path))
+	slog.Warn("a spool file could not be read to its end, as after a crash in the middle of a write; it is kept", "file", kept)
+	return true, os.Rename(path, kept)
+}
+
+// readRecords returns the records up to the first that cannot be read, and whether that was all of them.
+func readRecords(data []byte) (records []*holdpointv1.JournalRecord, whole bool) {
+	for reader := bufio.NewReader(bytes.NewReader(data)); ; {
+		record := new(holdpointv1.JournalRecord)
+		err := protodelim.UnmarshalOptions{MaxSize: int64(len(data))}.UnmarshalFrom(reader, record)
+		if err != nil || record.Event == nil {
+			return records, errors.Is(err, io.EOF)
+		}
+		records = append(records, record)
+	}
 }

@@ -2,12 +2,15 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
 // callChannel is the SQL for the notification channel. Deployments that share a database have one each.
 const callChannel = `'holdpoint_' || md5(current_schema())`
+
+const listenQuiet = 10 * time.Second
 
 // ListenForCalls passes on the id of each call that any replica changes, until ctx ends or the connection fails.
 // It calls ready once it listens; changes before that were missed. Its connection also marks this replica
@@ -30,12 +33,26 @@ func (s *Store) ListenForCalls(ctx context.Context, ready func(), changed func(c
 	}
 	ready()
 	for {
-		notification, err := conn.WaitForNotification(ctx)
-		if err != nil {
+		if err := listenOnce(ctx, conn, changed); err != nil {
 			return err
 		}
+	}
+}
+
+// listenOnce passes on one notification. After a silence it checks that the connection is still alive instead.
+func listenOnce(ctx context.Context, conn *pgx.Conn, changed func(string)) error {
+	quiet, cancel := context.WithTimeout(ctx, listenQuiet)
+	defer cancel()
+	notification, err := conn.WaitForNotification(quiet)
+	if err == nil {
 		changed(notification.Payload)
 	}
+	if err == nil || quiet.Err() == nil {
+		return err
+	}
+	ctx, cancel = context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return conn.Ping(ctx)
 }
 
 // AnnounceCall tells every replica, when the transaction commits, that a call has been held.

@@ -21,7 +21,13 @@ var ErrNotFound = pgx.ErrNoRows
 // minPoolSize keeps a machine with few cores from queueing commits behind one another.
 const minPoolSize = 16
 
-const connectTimeout = 10 * time.Second
+const (
+	connectTimeout = 10 * time.Second
+	pingTimeout    = 5 * time.Second
+
+	// PassTimeout bounds one pass of a background loop, so that a connection that hangs is given up.
+	PassTimeout = 30 * time.Second
+)
 
 type executor interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
@@ -65,6 +71,12 @@ func connect(ctx context.Context, url string) (*Store, error) {
 	}
 	config.MaxConns = max(config.MaxConns, minPoolSize)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		// A replica that is cut off in the middle of a transaction must not keep its locks, which would block a freeze.
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '30s'`)
+		return err
+	}
+	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
