@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/holdpoint/holdpoint/internal/cli"
 	"github.com/holdpoint/holdpoint/internal/cli/admin"
@@ -30,25 +31,32 @@ type commands struct {
 	Operate  operate.Commands    `embed:""`
 	Maintain maintenanceCommands `embed:""`
 
-	Version kong.VersionFlag `env:"-" help:"Print the version."`
+	Completion kongplete.InstallCompletions `cmd:"" help:"Print the line that turns on completion in your shell: bash, zsh or fish."`
+	Version    kong.VersionFlag             `env:"-" help:"Print the version."`
 }
 
+// release is set by the linker in a release build.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version
 	}
-	return "(unknown)"
+	return release
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal starts an orderly stop. A second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	command := kong.Parse(new(commands),
+	parser := kong.Must(new(commands),
 		kong.Name("holdpoint"), kong.Description("An approval gateway for AI agents."),
 		kong.DefaultEnvars("HOLDPOINT"), kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true}),
 		kong.Vars{"version": version(), "data_dir": cli.DefaultDataDir},
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(cli.System()),
 	)
-	command.FatalIfErrorf(command.Run())
+	kongplete.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
 }

@@ -8,6 +8,7 @@ type Commands struct {
 	Diff      Diff       `cmd:"" help:"Show what apply would change."`
 	Export    Export     `cmd:"" help:"Print the configuration, without its credentials."`
 	Validate  Validate   `cmd:"" help:"Check a configuration file by itself, with no server."`
+	Schema    Schema     `cmd:"" help:"Print the JSON Schema of a configuration file, for editors."`
 	Freeze    Freeze     `cmd:"" help:"Stop every call of a workspace or an agent, approved or not."`
 	Unfreeze  Unfreeze   `cmd:"" help:"Lift a freeze."`
 	Gates     Gates      `cmd:"" help:"List and decide waiting calls."`
