@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -36,7 +38,9 @@ type call struct {
 }
 
 type toolResult struct {
-	IsError    bool `json:"isError"`
+	Content []struct {
+		Text string `json:"text"`
+	} `json:"content"`
 	Structured struct {
 		Receipt string `json:"receipt"`
 	} `json:"structuredContent"`
@@ -58,6 +62,13 @@ func exchange(ctx context.Context, c driver.Client, method, path, body string, i
 	switch isProblem := reply.Header.Get("Content-Type") == "application/problem+json"; {
 	case err != nil:
 		return fmt.Errorf("%w: %w", errNoAnswer, err)
+	case strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
+		// A slow answer over MCP is the last event of a stream.
+		events := bytes.Split(reply.Body, []byte("\ndata:"))
+		if len(events) == 1 {
+			return fmt.Errorf("%w: the stream ended early", errNoAnswer)
+		}
+		return json.Unmarshal(events[len(events)-1], into)
 	case !isProblem:
 		return json.Unmarshal(reply.Body, into)
 	case reply.Status >= http.StatusInternalServerError:
@@ -95,10 +106,13 @@ func overMCP(ctx context.Context, c driver.Client, tool, arguments string) (*cal
 	case reply.Error != nil:
 		return nil, fmt.Errorf("%w: %s", errNoAnswer, reply.Error.Message)
 	case reported != nil:
-	case reply.Result.IsError:
+	// What follows has no call beside it: an allowed call's own result, or the door's failure in words.
+	case reply.Result.Structured.Receipt != "":
+		reported = &call{Report: check.Report{Status: "succeeded"}}
+	case len(reply.Result.Content) > 0 && strings.HasPrefix(reply.Result.Content[0].Text, declined):
 		reported = &call{Report: check.Report{Status: "failed"}}
 	default:
-		reported = &call{Report: check.Report{Status: "succeeded"}}
+		return nil, fmt.Errorf("%w: %v", errNoAnswer, reply.Result.Content)
 	}
 	reported.Receipt = reply.Result.Structured.Receipt
 	return reported, nil
@@ -129,11 +143,7 @@ func (s *site) read(ctx context.Context, p *plan, id string) (*call, error) {
 	if !p.overMCP {
 		return overREST(ctx, c, http.MethodGet, fmt.Sprintf("/v1/calls/%s?wait=%ds", id, waitSeconds), "")
 	}
-	reported, err := overMCP(ctx, c, "approval_status", fmt.Sprintf(`{"approval_id":%q,"wait_seconds":%d}`, id, waitSeconds))
-	if err == nil && reported.ID == "" {
-		err = fmt.Errorf("%w: approval_status did not report the call", errNoAnswer)
-	}
-	return reported, err
+	return overMCP(ctx, c, "approval_status", fmt.Sprintf(`{"approval_id":%q,"wait_seconds":%d}`, id, waitSeconds))
 }
 
 // act sends one answer to a held call, once.

@@ -27,6 +27,7 @@ const (
 	fails   trouble = "fails"
 
 	dawdleFor = time.Second
+	declined  = "declined: "
 )
 
 // upstreamCmd is an MCP server that logs each call before it answers. It runs whatever it is sent, however often.
@@ -74,7 +75,7 @@ func runTool(ctx context.Context, log io.Writer, raw jsontext.Value) string {
 	case drops:
 		panic(http.ErrAbortHandler)
 	case fails:
-		return `{"isError":true,"content":[{"type":"text","text":"declined: ` + args.Memo + `"}]}`
+		return `{"isError":true,"content":[{"type":"text","text":"` + declined + args.Memo + `"}]}`
 	}
 	return `{"content":[{"type":"text","text":"` + args.Memo + `"}],"structuredContent":{"receipt":"` + run.Receipt + `"}}`
 }
