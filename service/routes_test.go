@@ -36,6 +36,9 @@ var plainRoutes = []struct{ path, access string }{
 	{"/temporal/", "admin page"},
 	{"/settings/users", "admin page"},
 	{"/settings/groups", "admin page"},
+	{"/settings/autonomy", "admin page"},
+	{"/start", "admin page"},
+	{"/unknown-calls", "admin page"},
 }
 
 var parameter = regexp.MustCompile(`[:*]\w+|\{\w+\}`)
