@@ -19,7 +19,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/doctor"
-	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/manage"
 	"github.com/holdpoint/holdpoint/internal/notify"
@@ -75,9 +74,6 @@ func New(parts *Parts) (*Server, error) {
 	if parts.Tracer != nil {
 		router.Use(joinTrace)
 	}
-	router.NoRoute(func(c *gin.Context) {
-		problem.Abort(c, fault.New(fault.NotFound, "not_found", "There is no such route."))
-	})
 	router.NoMethod(func(c *gin.Context) {
 		problem.Abort(c, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "This route does not take that method."))
 	})
