@@ -16,6 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/notify"
+	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/service/servicetest"
 )
 
@@ -86,11 +87,17 @@ func TestAMembersTargetCannotReachAPrivateAddress(t *testing.T) {
 	owner := w.Policy.Workspace(w.Workspace).Users[member].Person("portal", identity.Manage)
 	target := config.Input{Name: "own.yaml", Text: fmt.Sprintf(`servers: [{name: main, target: {webhook: %q}}]`, hook.URL)}
 	_, err := w.Manage.Apply(t.Context(), owner, target, true)
-	require.Error(t, err)
+	require.Contains(t, cli.Explain(err).Error(), "private")
 
 	// A name that was public when it was saved and is private now leaves an address that no admin chose.
-	w.Apply(target.Text)
-	w.Policy.Workspace(w.Workspace).Items[config.KindServer.Ref("main")].Vouched = nil
+	item := w.Policy.Workspace(w.Workspace).Servers["main"]
+	doc := *item.Doc
+	doc.Target.Webhook = hook.URL
+	data, err := config.Encode(&doc, nil)
+	require.NoError(t, err)
+	require.NoError(t, w.Policy.Change(t.Context(), w.Workspace, func(q *store.Queries) error {
+		return q.PutConfigItem(t.Context(), &store.ConfigItem{ID: item.ID, Workspace: w.Workspace, Kind: "server", Name: "main", Data: data})
+	}))
 	require.Contains(t, deliveries(w.Session(member).Post("/v1/servers/main/target/test", ""))[0].Problem, "the address is private")
 	require.Empty(t, hook.got(0))
 }
