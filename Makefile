@@ -1,9 +1,9 @@
 .DEFAULT_GOAL := help
 
 PACKAGES ?= ./...
-NPM_TOOLS := e2e/node_modules/.package-lock.json
+NPM_TOOLS := $(patsubst %/package-lock.json,%/node_modules/.package-lock.json,$(wildcard */package-lock.json))
 
-.PHONY: help run demo build test lint generate bench
+.PHONY: help run demo build test lint generate bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,10 +20,11 @@ build: ## Build bin/holdpoint; the first build takes some minutes
 test: $(NPM_TOOLS) ## Test PACKAGES on a throwaway PostgreSQL and Temporal; flags go in ARGS
 	go run ./cmd/testservices go test -timeout 20m $(ARGS) $(PACKAGES)
 
-lint: $(NPM_TOOLS) ## Check the Go code, the portal's script and the protobuf contract
+lint: $(NPM_TOOLS) ## Check the Go, TypeScript and Python code and the protobuf contract
 	go vet $(PACKAGES)
 	golangci-lint run $(PACKAGES)
 	git ls-files '*tsconfig.json' | xargs -r -n 1 e2e/node_modules/.bin/tsc --noEmit --project
+	mypy --strict examples/python
 	cd proto && buf lint
 
 generate: ## Write the code that comes from .templ and .proto files; commit it
@@ -33,5 +34,8 @@ generate: ## Write the code that comes from .templ and .proto files; commit it
 bench: build ## Measure calls through Holdpoint beside direct calls; flags go in ARGS
 	go run ./bench --holdpoint bin/holdpoint $(ARGS)
 
-$(NPM_TOOLS): e2e/package-lock.json
-	cd e2e && npm ci --ignore-scripts --no-audit --no-fund
+chaos: build ## Break replicas, PostgreSQL and Temporal under load and check the promises; flags go in ARGS
+	go run ./chaos $(ARGS)
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
