@@ -65,7 +65,7 @@ func (s *Server) Tool(name string) *Served {
 			return tool
 		}
 	}
-	return nil
+	return s.undeclared(name)
 }
 
 // loadServer builds a server, keeping from old, which may be nil, whatever has not changed.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/source/builtin"
+	"github.com/holdpoint/holdpoint/internal/source/local"
 	"github.com/holdpoint/holdpoint/internal/source/mcpsource"
 	"github.com/holdpoint/holdpoint/internal/source/openapi"
 	"github.com/holdpoint/holdpoint/internal/source/registered"
@@ -23,19 +24,20 @@ type Spec struct {
 	OpenAPI *openapi.Spec   `json:"openapi,omitempty"`
 	Tools   registered.Spec `json:"tools,omitempty"`
 	Builtin *builtin.Spec   `json:"builtin,omitempty"`
+	Local   *local.Spec     `json:"local,omitempty"`
 }
 
 // Kind returns the key of the field that is set, or nothing unless there is exactly one.
 func (s *Spec) Kind() string {
-	set := []bool{s.MCP != nil, s.OpenAPI != nil, len(s.Tools) > 0, s.Builtin != nil}
+	set := []bool{s.MCP != nil, s.OpenAPI != nil, len(s.Tools) > 0, s.Builtin != nil, s.Local != nil}
 	first := slices.Index(set, true)
 	if first < 0 || slices.Contains(set[first+1:], true) {
 		return ""
 	}
-	return []string{"mcp", "openapi", "tools", "builtin"}[first]
+	return []string{"mcp", "openapi", "tools", "builtin", "local"}[first]
 }
 
-var errKind = errors.New("give exactly one of mcp, openapi, tools and builtin")
+var errKind = errors.New("give exactly one of mcp, openapi, tools, builtin and local")
 
 // Validate reports the first thing wrong with the spec, and calls no upstream. The error starts with the field and quotes no secret.
 func (s *Spec) Validate() error {
@@ -49,6 +51,8 @@ func (s *Spec) Validate() error {
 		err = s.Tools.Validate()
 	case "builtin":
 		err = s.Builtin.Validate()
+	case "local":
+		err = s.Local.Validate()
 	default:
 		return errKind
 	}
@@ -89,6 +93,9 @@ func (s *Spec) Capability() string {
 // The bytes derive from secrets: put them into a keyed digest, and never show or store them.
 func (s *Spec) Destination(tool string) []byte {
 	bound := Spec{Builtin: s.Builtin}
+	if s.Local != nil {
+		bound.Local = new(local.Spec)
+	}
 	if s.MCP != nil {
 		mcp := *s.MCP
 		mcp.Timeout = ""
@@ -133,6 +140,8 @@ func Open(spec Spec, opts source.Options, deps Deps) (source.Source, error) {
 		return registered.Open(spec.Tools, opts)
 	case "builtin":
 		return builtin.Open(*spec.Builtin, deps.Memories)
+	case "local":
+		return spec.Local, nil
 	default:
 		return nil, errKind
 	}
