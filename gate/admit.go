@@ -104,6 +104,7 @@ func (s *Service) admit(ctx context.Context, a *admission) (*Call, error) {
 	found := a.findTool()
 	if found {
 		a.decision = policy.Evaluate(a.input, a.facts)
+		a.refuseUncollectable()
 	}
 	if earlier, err := s.earlierCall(ctx, a); earlier != nil || fault.KindOf(err) != 0 {
 		return earlier, err
@@ -126,6 +127,8 @@ func (s *Service) admit(ctx context.Context, a *admission) (*Call, error) {
 		return s.hold(ctx, a)
 	case a.decision.Verdict != policy.Allow:
 		return s.deny(ctx, a)
+	case isLocal(a.tool.Source):
+		return s.releaseNew(ctx, a)
 	}
 	return s.allow(ctx, a)
 }

@@ -120,6 +120,8 @@ type Call struct {
 	Edits  []jsontext.Value `json:"edits,omitempty" doc:"Their changes, as JSON merge patches, in order."`
 
 	Result jsontext.Value `json:"result,omitzero" doc:"An MCP tool result."`
+
+	Released jsontext.Value `json:"released,omitzero" doc:"The final arguments of a local tool. One answer has them, and its receiver runs the tool."`
 }
 
 // JSON returns the call as the REST door writes it. The result keeps the bytes that the tool sent.

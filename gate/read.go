@@ -17,19 +17,25 @@ func (s *Service) Get(ctx context.Context, caller *snapshot.Caller, id string, w
 	if err != nil {
 		return nil, err
 	}
-	if wait > 0 && !row.Status.Final() {
-		waiting, stop := context.WithTimeout(ctx, min(wait, MaxWait))
-		defer stop()
-		defer context.AfterFunc(s.watchers.released, stop)()
-		latest, _ := s.await(waiting, row.ID, func(now *store.Call) bool { return now.Status.Final() })
+	if wait <= 0 || row.Status.Final() {
+		return s.deliver(ctx, row)
+	}
+	waiting, stop := context.WithTimeout(ctx, min(wait, MaxWait))
+	defer stop()
+	defer context.AfterFunc(s.watchers.released, stop)()
+	for {
+		latest, cut := s.await(waiting, row.ID, func(now *store.Call) bool { return now.Status.Final() || s.awaitsCaller(now) })
 		if latest != nil {
 			row = latest
 		}
 		if s.policy.CallerByID(row.Workspace, row.KeyID) == nil {
 			return nil, snapshot.ErrBadKey
 		}
+		// Collecting a local call can open its next gate, which is waited for in turn.
+		if call, err := s.deliver(ctx, row); err != nil || cut != nil || call.Status.Final() {
+			return call, err
+		}
 	}
-	return s.deliver(ctx, row)
 }
 
 // awaitAcknowledged waits for a call that is already stored. If the wait fails, the call is still what it was.
@@ -65,8 +71,12 @@ func (s *Service) ownCall(ctx context.Context, caller *snapshot.Caller, id strin
 }
 
 // deliver returns a call with its result, for its caller. Once a final status is delivered, the same
-// arguments make a new call.
+// arguments make a new call. An approved call to a local tool is collected on the way.
 func (s *Service) deliver(ctx context.Context, row *store.Call) (*Call, error) {
+	row, released, err := s.collect(ctx, row)
+	if released != nil || err != nil {
+		return released, err
+	}
 	call := s.present(row)
 	if len(row.Edited) > 0 {
 		request, err := readRequest(ctx, &s.store.Queries, row.ID)
@@ -75,7 +85,6 @@ func (s *Service) deliver(ctx context.Context, row *store.Call) (*Call, error) {
 		}
 		call.Edits = request.Edits
 	}
-	var err error
 	if row.Status == store.CallSucceeded || row.Status == store.CallFailed {
 		if call.Result, err = s.store.CallResult(ctx, row.ID); err != nil {
 			return nil, err

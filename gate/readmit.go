@@ -12,25 +12,26 @@ import (
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 )
 
-// Advance takes the call of an approved gate as far as it goes: to its end, or to another gate. It is safe to
-// call at any time and any number of times, because it believes only the rows and sends only after a claim.
+// Advance takes the call of an approved gate as far as it goes: to its end, to another gate, or to where
+// the caller of a local tool collects it. It is safe to call at any time and any number of times,
+// because it believes only the rows and sends only after a claim.
 func (s *Service) Advance(ctx context.Context, gateID string) (*holdpointv1.GateState, error) {
 	for range maxAdmissions {
 		row, err := s.store.CallOfGate(ctx, gateID)
 		switch {
 		case err != nil:
 			return nil, orNotFound(err, ErrGateNotFound)
-		case row.GateID != gateID || row.Status == store.CallPending || row.Status.Final():
+		case row.GateID != gateID || row.Status == store.CallPending || row.Status.Final() || s.awaitsCaller(row):
 			return s.State(ctx, gateID)
 		case row.Status == store.CallRunning:
 			// Somebody else sent it. They record how it ends, or their lease runs out.
 			_, err = s.await(ctx, row.ID, func(row *store.Call) bool { return row.Status != store.CallRunning })
 		default:
-			if err = s.readmit(ctx, row); errors.Is(err, store.ErrPolicyMoved) {
+			if err = s.readmit(ctx, &admission{row: *row, isStored: true}, false); errors.Is(err, store.ErrPolicyMoved) {
 				err = s.policy.Refresh(ctx)
 			}
 		}
-		if err != nil && !errors.Is(err, errMovedOn) {
+		if err != nil && !errors.Is(err, errMovedOn) && !errors.Is(err, errAwaitsCaller) {
 			return nil, err
 		}
 	}
@@ -38,12 +39,14 @@ func (s *Service) Advance(ctx context.Context, gateID string) (*holdpointv1.Gate
 }
 
 // readmit admits an approved call again, from its stored arguments, as its requester, on current policy.
-func (s *Service) readmit(ctx context.Context, row *store.Call) error {
+// collecting says that the caller is there to take the arguments of a local tool.
+func (s *Service) readmit(ctx context.Context, a *admission, collecting bool) error {
+	row := &a.row
 	workspace := s.policy.Workspace(row.Workspace)
 	if workspace == nil {
 		return store.ErrPolicyMoved
 	}
-	a := &admission{row: *row, isStored: true, caller: s.policy.CallerByID(row.Workspace, row.KeyID)}
+	a.caller = s.policy.CallerByID(row.Workspace, row.KeyID)
 	switch {
 	case a.caller != nil:
 		workspace = a.caller.Workspace
@@ -56,12 +59,19 @@ func (s *Service) readmit(ctx context.Context, row *store.Call) error {
 		a.refuse(ReasonKeyRevoked, "The key that made this call has been revoked or has expired.")
 	}
 
+	if a.releases() && !collecting {
+		return errAwaitsCaller
+	}
+	// A reader that has gone away must not use up the one release.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	ctx, end := s.resumeTrace(ctx, a, id.Time(row.GateID))
 	defer func() { end(a.row.Status) }()
 	return s.actOn(ctx, a, workspace.Version)
 }
 
-// actOn opens the next gate, claims and sends the call, or ends it, provided that policy is still at version.
+// actOn opens the next gate, claims and sends the call, releases it, or ends it, provided that policy is still at version.
 func (s *Service) actOn(ctx context.Context, a *admission, version int64) (err error) {
 	row := &a.row
 	var next *store.Gate
@@ -92,6 +102,8 @@ func (s *Service) actOn(ctx context.Context, a *admission, version int64) (err e
 			a.refuse(ReasonUnclaimed, unclaimed.message)
 		case next != nil:
 			return s.openGate(ctx, c, a, next, 0)
+		case a.releases():
+			return s.release(ctx, c, a)
 		case a.decision.Verdict == policy.Allow:
 			return s.claim(ctx, c, a)
 		}
@@ -101,7 +113,7 @@ func (s *Service) actOn(ctx context.Context, a *admission, version int64) (err e
 		end := outcome{status: store.CallNotRun, reason: string(a.decision.Reason), message: a.decision.Message}
 		return c.endCall(ctx, &a.row, end, a.outcomeEvent(end))
 	})
-	if err == nil && a.decision.Verdict == policy.Allow {
+	if err == nil && a.row.Status == store.CallRunning {
 		s.sendClaimed(ctx, a)
 	}
 	return err
