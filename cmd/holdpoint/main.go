@@ -46,6 +46,7 @@ func version() string {
 }
 
 func main() {
+	exitAsHook()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal starts an orderly stop. A second one ends the process at once.
 	context.AfterFunc(ctx, stop)
