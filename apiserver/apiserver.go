@@ -91,6 +91,7 @@ func New(parts *Parts) (*Server, error) {
 	s.mountSources()
 	s.mountPolicy()
 	s.mountPortal()
+	s.mountReference()
 	s.mountAdminPages()
 	return s, nil
 }
