@@ -165,7 +165,7 @@ func TestAfterRotationOnlyTheNewKeyStartsTheServer(t *testing.T) {
 	for key, want := range map[string]string{
 		old:          "another encryption key",
 		"not base64": "not base64",
-		base64.StdEncoding.EncodeToString([]byte("short")): "32 bytes",
+		base64.StdEncoding.EncodeToString([]byte("short")): "needs 32",
 	} {
 		require.Contains(t, s.fails(append(serve, "--encryption-key", key)...), want)
 	}
