@@ -13,7 +13,6 @@ import (
 	"github.com/temporalio/ui-server/v2/server/api"
 	"github.com/temporalio/ui-server/v2/server/config"
 	"github.com/temporalio/ui-server/v2/server/route"
-	"github.com/temporalio/ui-server/v2/server/rpc"
 	"github.com/temporalio/ui-server/v2/ui"
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
@@ -28,6 +27,8 @@ type Options struct {
 	Namespace string
 	// TLS is nil for a connection in the clear.
 	TLS *tls.Config
+	// APIKey, if set, goes with every request. It needs TLS.
+	APIKey string
 }
 
 // UI is the handler for everything under Path.
@@ -38,7 +39,7 @@ type UI struct {
 
 // New builds the handler without waiting for Temporal to answer.
 func New(options Options) (*UI, error) {
-	conn, err := rpc.Dial(options.Address, options.TLS)
+	conn, err := dial(options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot set up Temporal UI: %w", err)
 	}
