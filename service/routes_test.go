@@ -33,6 +33,8 @@ var openRoutes = regexp.MustCompile(`^(` + strings.Join([]string{
 // plainRoutes gives the access of the routes outside the OpenAPI document. Any other must be a signed-in page.
 var plainRoutes = []struct{ path, access string }{
 	{"/mcp/", "mcp"},
+	{"/agui/", "key"},
+	{"/a2a/", "key"},
 	{"/temporal/", "admin page"},
 	{"/settings/users", "admin page"},
 	{"/settings/groups", "admin page"},

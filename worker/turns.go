@@ -1,0 +1,45 @@
+package worker
+
+import (
+	"context"
+	"sync"
+
+	sdk "go.temporal.io/sdk/worker"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/holdpoint/holdpoint/activities"
+	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
+	"github.com/holdpoint/holdpoint/turns"
+	"github.com/holdpoint/holdpoint/workflows"
+)
+
+// Turns is the part of a worker that serves agents' turns.
+type Turns struct {
+	*Worker
+	Service *turns.Service
+}
+
+// Register adds the workflow and the activity of turns.
+func (t Turns) Register(registry sdk.Registry) {
+	registry.RegisterWorkflow(workflows.Turn)
+	registry.RegisterActivity(&activities.Turns{Service: t.Service})
+}
+
+// Run rings turns and deletes old ones, until ctx ends.
+func (t Turns) Run(ctx context.Context) {
+	select {
+	case <-t.Started():
+	case <-ctx.Done():
+		return
+	}
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() {
+		repeat(ctx, retentionEvery, "old turns cannot be deleted", func() (bool, error) { return false, t.Service.Trim(ctx) })
+	})
+	t.answer(ctx, doorbell{
+		workflow: workflows.Turn, prefix: workflows.TurnIDPrefix, signal: workflows.TurnSignal,
+		input: func(id string) proto.Message { return &holdpointv1.TurnRef{TurnId: id} },
+		take:  t.Store.TakeTurnsToRing, due: t.Service.Due(),
+	})
+}
