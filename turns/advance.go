@@ -151,7 +151,7 @@ func (s *Service) fail(ctx context.Context, t *Turn, reason, message string) err
 }
 
 func (s *Service) end(ctx context.Context, t *Turn, status store.TurnStatus, reason, message string) error {
-	if err := s.store.EndTurn(ctx, t.ID, status, reason, message); err != nil {
+	if err := s.store.FinishTurn(ctx, t.ID, status, reason, message); err != nil {
 		return err
 	}
 	return t.catchUp(ctx, &s.store.Queries)

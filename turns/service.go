@@ -50,7 +50,7 @@ type Service struct {
 	policy   *snapshot.Cache
 	gate     *gate.Service
 	stopping <-chan struct{}
-	due chan struct{}
+	due      chan struct{}
 
 	// public reaches public addresses only, and trusted also the private ones that an admin chose.
 	public, trusted *netguard.Client

@@ -35,7 +35,9 @@ type Door struct {
 }
 
 // Mount adds the route.
-func (d *Door) Mount(router gin.IRoutes) { router.POST("/agui/:agent", d.Guard.Require(auth.Key), d.serve) }
+func (d *Door) Mount(router gin.IRoutes) {
+	router.POST("/agui/:agent", d.Guard.Require(auth.Key), d.serve)
+}
 
 // run is one request and its stream.
 type run struct {

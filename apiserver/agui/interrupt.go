@@ -36,7 +36,9 @@ func (r *run) interrupts(t *turns.Turn) (*outcome, error) {
 	return paused, err
 }
 
-func badResume(message string) error { return fault.New(fault.Invalid, "invalid_resume", "%s", message) }
+func badResume(message string) error {
+	return fault.New(fault.Invalid, "invalid_resume", "%s", message)
+}
 
 // reply is a resume entry that has been checked. With neither an answer nor abandon it only asks to go on.
 type reply struct {

@@ -34,8 +34,8 @@ type Turn struct {
 	Reason      string
 	Message     string
 	LastEntry   int32
-	RingAt *time.Time
-	Wakes int32
+	RingAt      *time.Time
+	Wakes       int32
 	CreatedAt   time.Time
 	UpdatedAt   time.Time
 	EndedAt     *time.Time
@@ -114,8 +114,8 @@ func (q *Queries) TurnEntries(ctx context.Context, t *Turn, after int32) ([]*Tur
 	return entries, err
 }
 
-// EndTurn ends a turn and announces it, unless it has ended.
-func (q *Queries) EndTurn(ctx context.Context, id string, status TurnStatus, reason, message string) error {
+// FinishTurn ends a turn and announces it, unless it has ended.
+func (q *Queries) FinishTurn(ctx context.Context, id string, status TurnStatus, reason, message string) error {
 	return q.exec(ctx, `WITH ended AS (
 			UPDATE turns SET status = $2, reason = $3, message = $4, updated_at = now(), ended_at = now(),
 				wakes = wakes + 1, ring_at = coalesce(ring_at, now())
