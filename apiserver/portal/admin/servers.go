@@ -94,11 +94,12 @@ func (v *visit) serverFields(f *bind.Form, doc *config.Server) {
 	}
 
 	f.Section("Over MCP", "")
+	deny := ui.Option{Label: "Deny the call"}
 	if doc.OnPause == policy.OnPauseDeny {
-		doc.OnPause = ""
+		deny.Value = string(doc.OnPause) // It is the default, but a file may spell it out.
 	}
 	bind.Choice(f, "on_pause", "When a supervised agent needs a person", &doc.OnPause,
-		ui.Option{Value: string(policy.OnPauseHold), Label: "Hold the call in Approvals"}, ui.Option{Label: "Deny the call"}).
+		ui.Option{Value: string(policy.OnPauseHold), Label: "Hold the call in Approvals"}, deny).
 		Help("A rule’s hold waits in Approvals either way.")
 	f.Duration("wait", "Wait for a decision", &doc.Wait).Help("An approval within this time, such as 45s, returns the result at once. Otherwise the agent is told to check back.")
 	f.Toggle("scripts", "Offer the script tool", &doc.Scripts).Help("Agents can chain tools in one script. Each call in it is admitted by itself.")

@@ -11,6 +11,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/source/builtin"
 	"github.com/holdpoint/holdpoint/internal/source/httpcall"
 	"github.com/holdpoint/holdpoint/internal/source/kinds"
+	"github.com/holdpoint/holdpoint/internal/source/local"
 	"github.com/holdpoint/holdpoint/internal/source/mcpsource"
 	"github.com/holdpoint/holdpoint/internal/source/openapi"
 	"github.com/holdpoint/holdpoint/internal/source/registered"
@@ -23,6 +24,7 @@ const (
 	commandKind    = "command"
 	openAPIKind    = "openapi"
 	registeredKind = "tools"
+	localKind      = "local"
 )
 
 type sourceKind struct {
@@ -35,6 +37,7 @@ var sourceKinds = []sourceKind{
 	{commandKind, "MCP command", "An MCP server that Holdpoint runs on its own machine.", "docs", true},
 	{openAPIKind, "OpenAPI", "Each operation of an OpenAPI or Swagger document becomes a tool.", "billing", false},
 	{registeredKind, "Registered tools", "Tools that you write, each an HTTP request or a script.", "ops", false},
+	{localKind, "Local tools", "Tools that the agent runs itself, once Holdpoint has allowed the call.", "shell", false},
 	{string(builtin.Memory), "Memory", "Built in: notes that agents store and recall for each user.", "memory", false},
 	{string(builtin.Files), "Files", "Built in: the files of one directory on Holdpoint’s machine.", "files", true},
 	{string(builtin.HTTPClient), "HTTP Client", "Built in: requests to addresses that the agent chooses.", "web", false},
@@ -47,6 +50,8 @@ func (k sourceKind) empty() kinds.Spec {
 		return kinds.Spec{MCP: new(mcpsource.Spec)}
 	case openAPIKind:
 		return kinds.Spec{OpenAPI: new(openapi.Spec)}
+	case localKind:
+		return kinds.Spec{Local: &local.Spec{Undeclared: true}}
 	case registeredKind:
 		return kinds.Spec{Tools: make(registered.Spec, 1)}
 	}
@@ -70,6 +75,8 @@ func (v *visit) sourceFields(f *bind.Form, doc *config.Source, kind sourceKind) 
 		mcpFields(f, doc.MCP, kind.id == commandKind)
 	case doc.OpenAPI != nil:
 		openAPIFields(f, doc.OpenAPI)
+	case doc.Local != nil:
+		localFields(f, doc.Local)
 	case kind.id == string(builtin.Files):
 		f.Section("Directory", "")
 		f.Text("builtin.root", "Path", &doc.Builtin.Root).Help("An absolute path. No tool reaches outside it.").Like("/srv/docs").Mono()
@@ -77,7 +84,7 @@ func (v *visit) sourceFields(f *bind.Form, doc *config.Source, kind sourceKind) 
 		f.Section("Reach", "It reaches public addresses only, unless you list more.")
 		f.Lines("builtin.allow_private", "Private hosts and networks", &doc.Builtin.AllowPrivate).Help("One a line.").Like("10.1.0.0/16")
 	}
-	if doc.Builtin == nil {
+	if doc.Builtin == nil && doc.Local == nil {
 		perUserFields(f, doc)
 	}
 	if !v.admin() {
@@ -119,6 +126,16 @@ func mcpFields(f *bind.Form, spec *mcpsource.Spec, command bool) {
 	f.Folded("More connection settings")
 	f.Pairs("mcp.secrets", "Secrets", "=", &spec.Secrets).Help("The value of each {{NAME}} in the address or the command, one a line.").Like("NAME=…").Secret()
 	f.Text("mcp.timeout", "Timeout", &spec.Timeout).Like("5m")
+}
+
+func localFields(f *bind.Form, spec *local.Spec) {
+	f.Section("Tools", "")
+	f.Toggle("local.undeclared", "Judge calls to tools that are not declared", &spec.Undeclared).Help("They count as deletes. Otherwise they are not found.")
+	format := func(tools []local.Tool) string { return bind.Indent([]byte(encode(tools))) }
+	bind.Parsed(f, "local.tools", "Declared tools", &spec.Declared, format, func(text string) (tools []local.Tool, err error) {
+		err = config.Unmarshal("", text, &tools)
+		return tools, err
+	}).Help(`A JSON list such as [{"name": "Read", "behaviour": "read"}]. Each may have a description and an input_schema.`)
 }
 
 func headersField(f *bind.Form, at string, headers *map[string]string) *bind.Field {
