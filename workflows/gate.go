@@ -77,7 +77,9 @@ func Gate(ctx workflow.Context, input *holdpointv1.GateInput) (*holdpointv1.Gate
 	return g.state, nil
 }
 
-func (g *gate) pending() bool { return g.state.GetStatus() == holdpointv1.GateStatus_GATE_STATUS_PENDING }
+func (g *gate) pending() bool {
+	return g.state.GetStatus() == holdpointv1.GateStatus_GATE_STATUS_PENDING
+}
 
 func (g *gate) callStatus() store.CallStatus { return store.CallStatus(g.state.GetCallStatus()) }
 

@@ -80,10 +80,13 @@ func reviewModal(v *gate.View, ticket string) (*slack.ModalViewRequest, error) {
 }
 
 func decidedModal(v *gate.View) *slack.ModalViewRequest {
-	text := "You approved the call."
-	if v.Status == store.GateDenied {
+	var text string
+	switch v.Status {
+	case store.GateApproved:
+		text = "You approved the call."
+	case store.GateDenied:
 		text = "You denied the call. It will not run."
-	} else if v.Status == store.GatePending {
+	default:
 		text = fmt.Sprintf("Your approval is recorded. The call has %d of the %d that it needs.", v.Approvals, v.Quorum)
 	}
 	return modalOf(slackapp.Section(text), toPortal(v))

@@ -79,7 +79,9 @@ func TestADigestIsUpdatedWhenItsLastGateEnds(t *testing.T) {
 	for _, call := range calls[1:] {
 		w.admin.Approve(call.ApprovalID)
 	}
-	eventually(t, func() bool { return len(w.sql(`SELECT gate_id FROM notices WHERE occasion = 'ended' AND status = 'dropped'`)) == 3 })
+	eventually(t, func() bool {
+		return len(w.sql(`SELECT gate_id FROM notices WHERE occasion = 'ended' AND status = 'dropped'`)) == 3
+	})
 	require.Zero(t, w.slack.Messages("COPS")[1].Updates)
 	w.admin.Approve(calls[0].ApprovalID)
 	require.Equal(t, digest.TS, w.slack.Await("COPS", "None of them still is").TS)

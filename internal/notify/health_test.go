@@ -85,7 +85,7 @@ func TestAMembersTargetCannotReachAPrivateAddress(t *testing.T) {
 	w.holdAll("", "")
 	w.Apply(`servers: [{name: main, sources: [bank], owner: member@example.com}]`)
 	owner := w.Policy.Workspace(w.Workspace).Users[member].Person("portal", identity.Manage)
-	target := config.Input{Name: "own.yaml", Text: fmt.Sprintf(`servers: [{name: main, target: {webhook: %q}}]`, hook.URL)}
+	target := config.Input{Name: "own.yaml", Text: fmt.Sprintf(`servers: [{name: main, sources: [bank], owner: %s, target: {webhook: %q}}]`, member, hook.URL)}
 	_, err := w.Manage.Apply(t.Context(), owner, target, true)
 	require.Contains(t, cli.Explain(err).Error(), "private")
 

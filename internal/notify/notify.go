@@ -89,6 +89,9 @@ func (s *Service) Notify(ctx context.Context, gateID string, occasion store.Occa
 	sending.SetLimit(sendersAtOnce)
 	for _, id := range destinations {
 		sending.Go(func() error {
+			if ctx.Err() != nil {
+				return nil // The notice is queued, and another replica's Run will send it.
+			}
 			_, err := s.takeTurn(ctx, id)
 			return err
 		})

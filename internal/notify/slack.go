@@ -48,7 +48,8 @@ func (s *Service) postToSlackWebhook(ctx context.Context, r route, n *note) *fai
 }
 
 func (s *Service) postAsSlackApp(ctx context.Context, r route, n *note) (posted store.SlackMessage, _ *failure) {
-	to, err := r.address, error(nil)
+	var err error
+	to := r.address
 	if r.medium == SlackDirect {
 		if to, err = s.slack.UserID(ctx, r.address); err != nil {
 			return posted, slackFailure(err)

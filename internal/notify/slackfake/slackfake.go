@@ -26,7 +26,7 @@ import (
 const (
 	BotToken      = "xoxb-fake"
 	AppToken      = "xapp-fake"
-	SigningSecret = "fake-signing-secret" //nolint:gosec // It opens nothing but this fake.
+	SigningSecret = "fake-signing-secret"
 	Team          = "T0HOME"
 	WebhookSecret = "s3cr3tpath"
 )
