@@ -34,7 +34,7 @@ func (s *Service) Ask(ctx context.Context, caller *snapshot.Caller, q *Question)
 	if err := q.check(); err != nil {
 		return nil, err
 	}
-	pause := &policy.Pause{Cause: policy.CauseRule, Hold: q.Hold, Owner: q.Owner, Form: q.Form}
+	pause := &policy.Pause{Cause: policy.CauseRule, Hold: q.Hold, Owner: q.Owner, Form: q.Form, Link: q.Hold.FillLink(q.Arguments)}
 	reason, message := policy.Reason(ReasonApprovalNode), "A workflow waits for approval."
 	if q.Form != nil {
 		pause.Cause, reason, message = policy.CauseForm, ReasonInputRequired, "A workflow waits for a form."

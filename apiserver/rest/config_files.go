@@ -33,6 +33,7 @@ func RegisterManagement(api *auth.API, service *manage.Service) {
 	registerThings[*config.Agent](things{api, service, config.KindAgent, "name", administer})
 	registerThings[*config.Source](things{api, service, config.KindSource, "name", change})
 	registerThings[*config.Server](things{api, service, config.KindServer, "server", change})
+	registerThings[*config.Workflow](things{api, service, config.KindWorkflow, "name", change})
 
 	auth.Register(api, read, operation("exportConfiguration", http.MethodGet, "/v1/config", configTag, "Export the configuration, without credentials"),
 		func(ctx context.Context, _ *struct{}) (*Reply[*config.File], error) {

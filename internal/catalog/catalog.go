@@ -14,6 +14,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/source/builtin"
 	"github.com/holdpoint/holdpoint/internal/source/kinds"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
@@ -30,6 +31,9 @@ const (
 type Catalog struct {
 	store *store.Store
 	cache *snapshot.Cache
+
+	// drafter is handed to sources before it is filled in.
+	drafter struct{ builtin.Drafter }
 
 	mu       sync.Mutex
 	watchers map[string]*watcher // by source id
@@ -52,9 +56,12 @@ func New(s *store.Store) *Catalog {
 // Snapshots returns the cache that is built from the catalog. The caller refreshes and runs it.
 func (c *Catalog) Snapshots() *snapshot.Cache { return c.cache }
 
+// SetDrafter must be called before any call is admitted.
+func (c *Catalog) SetDrafter(drafter builtin.Drafter) { c.drafter.Drafter = drafter }
+
 func (c *Catalog) open(_ string, item *config.Item[*config.Source], allowPrivate bool) (source.Source, error) {
 	opts := source.Options{AllowPrivate: allowPrivate, Changed: func() { c.wake(item.ID) }}
-	return kinds.Open(item.Doc.Spec, opts, kinds.Deps{Memories: memories{c}})
+	return kinds.Open(item.Doc.Spec, opts, kinds.Deps{Memories: memories{c}, Drafter: &c.drafter})
 }
 
 func (c *Catalog) wake(sourceID string) {

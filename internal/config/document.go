@@ -16,16 +16,18 @@ const (
 	KindAgent     Kind = "agent"
 	KindSource    Kind = "source"
 	KindServer    Kind = "server"
+	KindWorkflow  Kind = "workflow"
 )
 
 // File is a configuration file. A new kind of thing is a field here and a type that implements Doc.
 // Things are saved in the order of these fields.
 type File struct {
-	Workspace *Workspace `json:"workspace,omitzero"`
-	Users     []*User    `json:"users,omitempty"`
-	Agents    []*Agent   `json:"agents,omitempty"`
-	Sources   []*Source  `json:"sources,omitempty"`
-	Servers   []*Server  `json:"servers,omitempty"`
+	Workspace *Workspace  `json:"workspace,omitzero"`
+	Users     []*User     `json:"users,omitempty"`
+	Agents    []*Agent    `json:"agents,omitempty"`
+	Sources   []*Source   `json:"sources,omitempty"`
+	Servers   []*Server   `json:"servers,omitempty"`
+	Workflows []*Workflow `json:"workflows,omitempty"`
 }
 
 // Doc is one configured thing. Its first field is its name, and its credentials are in fields tagged secret:"true".

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/policy"
 )
@@ -199,6 +200,10 @@ func (v *validator) toolRefs(field string, refs []policy.ToolRef) {
 		at := index(field, i)
 		if ref.Source == "" || ref.Tool == "" {
 			v.fail(at, `needs both source and tool; "*" stands for any`)
+			continue
+		}
+		if ref.Source == flow.Source {
+			v.matchesName(child(at, "tool"), ref.Tool, KindWorkflow, v.names[KindWorkflow])
 			continue
 		}
 		sources := slices.DeleteFunc(slices.Clone(v.names[KindSource]), func(name string) bool { return !policy.Wildcard(ref.Source, name) })

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/policy"
 )
 
@@ -32,6 +33,8 @@ func OwnerOf(doc Doc) *string {
 	case *Source:
 		return &doc.Owner
 	case *Server:
+		return &doc.Owner
+	case *Workflow:
 		return &doc.Owner
 	}
 	return nil
@@ -90,7 +93,9 @@ func (a *Agent) validate(v *validator) {
 }
 
 func (s *Source) validate(v *validator) {
-	v.name(s.Name)
+	if v.name(s.Name); s.Name == flow.Source {
+		v.fail("name", "%s is taken: servers offer their workflows under it", quote(s.Name))
+	}
 	v.owner(s.Owner)
 	if !v.saved {
 		s.validateSpec(v)

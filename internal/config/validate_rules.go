@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/policy"
 )
 
@@ -33,12 +34,16 @@ func (v *validator) rules(rules []policy.Rule, owner string, sources []string, s
 			return
 		}
 	}
+	known := policy.Known{Workspace: v.Settings().Policy(), Owner: owner, Users: v.users}
+	named := sources
+	if workflows := v.workflowTools(); len(workflows) > 0 {
+		named, known.Sources = append(slices.Clone(sources), flow.Source), []policy.KnownSource{{Name: flow.Source, Tools: workflows}}
+	}
 	for i, rule := range rules {
 		at := child(index("rules", i), "match")
 		v.matchesName(child(at, "agent"), rule.Match.Agent, KindAgent, v.names[KindAgent])
-		v.matchesName(child(at, "source"), rule.Match.Source, KindSource, sources)
+		v.matchesName(child(at, "source"), rule.Match.Source, KindSource, named)
 	}
-	known := policy.Known{Workspace: v.Settings().Policy(), Owner: owner, Users: v.users}
 	for _, name := range sources {
 		doc, exists := v.Docs[KindSource.Ref(name)].(*Source)
 		tools, listed := v.Tools[name]

@@ -77,7 +77,7 @@ func (p *plan) authorise(ctx context.Context, e *edit, outside *outside) error {
 		return nil
 	}
 	if e.old == nil && p.owned() > maxOwned {
-		return fault.New(fault.TooMany, "too_many", "A member may have at most %d sources and servers.", maxOwned)
+		return fault.New(fault.TooMany, "too_many", "A member may have at most %d sources, servers and workflows.", maxOwned)
 	}
 	if field, what := p.beyondMember(e); what != "" {
 		return p.refuse(e, field, what)
@@ -119,6 +119,15 @@ func (p *plan) beyondMember(e *edit) (field, what string) {
 		case doc.TrustReads || doc.Capability != "" || len(doc.Behaviours) > 0:
 			// That trust was given to the tools as they were.
 			return doc.Kind(), "change where a source's tools come from once it has trust_reads, capability or behaviours"
+		}
+	case *config.Workflow:
+		switch server, _ := p.after.Docs[config.KindServer.Ref(doc.Server)].(*config.Server); {
+		case server == nil || manages(p.by, server):
+		case !(&policy.Server{Groups: server.Groups}).Admits(&policy.User{Groups: p.by.Groups}):
+			return "server", "put a workflow on a server that they are not admitted to"
+		case doc.AsTool:
+			// Its description would reach other people's agents.
+			return "as_tool", "list a workflow as a tool on somebody else's server"
 		}
 	case *config.Server:
 		old, _ := e.oldDoc().(*config.Server)

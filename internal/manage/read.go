@@ -100,6 +100,14 @@ func show(w *snapshot.Workspace, by *identity.Person, item *Item) *Item {
 		if admitted(w.Servers[doc.Name]) {
 			shown.Doc = &config.Server{Name: doc.Name, Owner: doc.Owner, Sources: slices.Clone(doc.Sources), Agent: doc.Agent}
 		}
+	case *config.Workflow:
+		// Whoever may start it may read what would be done in their name.
+		if server := w.Servers[doc.Server]; server != nil && admitted(server) {
+			if doc = config.Clone(doc); doc.Schedule != nil {
+				doc.Schedule.Input = nil
+			}
+			shown.Doc = doc
+		}
 	case *config.Source:
 		for _, server := range w.Servers {
 			if admitted(server) && slices.Contains(server.Doc.Sources, doc.Name) {

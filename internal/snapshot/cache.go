@@ -37,9 +37,10 @@ var ErrBadKey = fault.New(fault.Unauthenticated, "invalid_key", "The key is unkn
 
 // Cache holds the current snapshot.
 type Cache struct {
-	store *store.Store
-	open  Opener
-	state atomic.Pointer[state]
+	store  *store.Store
+	open   Opener
+	runner Runner
+	state  atomic.Pointer[state]
 
 	mu          sync.Mutex // serialises refreshes
 	lastStarted time.Time

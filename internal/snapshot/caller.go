@@ -17,7 +17,9 @@ type Caller struct {
 	ExpiresAt *time.Time
 }
 
-func (c *Caller) live() bool { return c != nil && (c.ExpiresAt == nil || time.Now().Before(*c.ExpiresAt)) }
+func (c *Caller) live() bool {
+	return c != nil && (c.ExpiresAt == nil || time.Now().Before(*c.ExpiresAt))
+}
 
 // Call returns the input of the admission decision for one of the caller's calls, without its arguments.
 func (c *Caller) Call(server *Server, tool *Served, door policy.Door, threadID string) *policy.Call {

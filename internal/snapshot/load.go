@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/config"
@@ -87,10 +88,18 @@ func (c *Cache) loadTools(ctx context.Context, q *store.Queries, w, old *Workspa
 			}
 		}
 	}
+	workflows, before := w.workflowsByServer(), old.workflowsByServer()
 	for ref, stored := range w.Items {
 		if item := config.As[*config.Server](stored); item != nil {
-			if w.Servers[ref.Name], err = loadServer(item, w.Sources, old.Servers[ref.Name]); err != nil {
+			was := old.Servers[ref.Name]
+			plain, err := loadServer(item, w.Sources, was)
+			if err != nil {
 				return err
+			}
+			if was != nil && was.plain == plain && slices.EqualFunc(workflows[ref.Name], before[ref.Name], sameVersion) {
+				w.Servers[ref.Name] = was
+			} else {
+				w.Servers[ref.Name] = c.withWorkflows(plain, workflows[ref.Name])
 			}
 		}
 	}

@@ -36,6 +36,9 @@ type Server struct {
 	// Tools is sorted by name.
 	Tools  []*Served
 	byName map[string]*Served
+
+	// plain is the server without its workflows, if it has any.
+	plain *Server
 }
 
 // Served is a tool as one server offers it.
@@ -70,6 +73,9 @@ func (s *Server) Tool(name string) *Served {
 
 // loadServer builds a server, keeping from old, which may be nil, whatever has not changed.
 func loadServer(item *config.Item[*config.Server], sources map[string]*Source, old *Server) (*Server, error) {
+	if old != nil && old.plain != nil {
+		old = old.plain
+	}
 	s := &Server{Item: item, byName: map[string]*Served{}}
 	for _, name := range item.Doc.Sources {
 		if src := sources[name]; src != nil && !slices.Contains(s.Sources, src) {

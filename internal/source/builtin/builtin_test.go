@@ -16,7 +16,7 @@ import (
 )
 
 func open(t *testing.T, spec builtin.Spec) source.Source {
-	src, err := builtin.Open(spec, nil)
+	src, err := builtin.Open(spec, nil, nil)
 	require.NoError(t, err)
 	return src
 }

@@ -30,8 +30,8 @@ type tool struct {
 	run func(context.Context, *source.Request) (source.Result, error)
 }
 
-// Open returns the built-in that a spec names. Only Memory uses memories.
-func Open(spec Spec, memories Memories) (*Source, error) {
+// Open returns the built-in that a spec names. Only Memory uses memories, and only Workflow Builder drafter.
+func Open(spec Spec, memories Memories, drafter Drafter) (*Source, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
@@ -41,6 +41,8 @@ func Open(spec Spec, memories Memories) (*Source, error) {
 		return &Source{tools: root.tools(), check: root.check}, nil
 	case Memory:
 		return &Source{tools: memory{memories}.tools()}, nil
+	case WorkflowBuilder:
+		return &Source{tools: []tool{draftTool(drafter)}}, nil
 	case HTTPClient:
 		// The caller picks the address, so that an admin made the source is no reason to lift the guard.
 		net := netguard.New(netguard.Options{Allow: spec.AllowPrivate})

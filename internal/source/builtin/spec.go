@@ -1,4 +1,4 @@
-// Package builtin holds the tools that ship with Holdpoint: Files, Memory, HTTP Client and Code Runner.
+// Package builtin holds the tools that ship with Holdpoint: Files, Memory, HTTP Client, Code Runner and Workflow Builder.
 // None is served until a source names it.
 package builtin
 
@@ -15,10 +15,11 @@ type Kind string
 
 // The built-ins.
 const (
-	Files      Kind = "files"
-	Memory     Kind = "memory"
-	HTTPClient Kind = "http_client"
-	CodeRunner Kind = "code_runner"
+	Files           Kind = "files"
+	Memory          Kind = "memory"
+	HTTPClient      Kind = "http_client"
+	CodeRunner      Kind = "code_runner"
+	WorkflowBuilder Kind = "workflow_builder"
 )
 
 // Spec switches one built-in on.
@@ -35,8 +36,8 @@ type Spec struct {
 // Validate reports the first thing wrong with the spec.
 func (s *Spec) Validate() error {
 	switch {
-	case s.Kind != Files && s.Kind != Memory && s.Kind != HTTPClient && s.Kind != CodeRunner:
-		return fmt.Errorf("kind: %q is not one of files, memory, http_client and code_runner", s.Kind)
+	case s.Kind != Files && s.Kind != Memory && s.Kind != HTTPClient && s.Kind != CodeRunner && s.Kind != WorkflowBuilder:
+		return fmt.Errorf("kind: %q is not one of files, memory, http_client, code_runner and workflow_builder", s.Kind)
 	case s.Kind == Files && !filepath.IsAbs(s.Root):
 		return errors.New("root: must be the absolute path of a directory on the server")
 	case s.Kind != Files && s.Root != "":

@@ -125,8 +125,9 @@ func (s *Spec) Fingerprint() []byte {
 
 // Deps is what the built-ins need from the rest of Holdpoint.
 type Deps struct {
-	// Memories may be nil for a source that is only listed.
+	// Memories and Drafter may be nil for a source that is only listed.
 	Memories builtin.Memories
+	Drafter  builtin.Drafter
 }
 
 // Open returns the source that a spec describes. It does no I/O.
@@ -139,7 +140,7 @@ func Open(spec Spec, opts source.Options, deps Deps) (source.Source, error) {
 	case "tools":
 		return registered.Open(spec.Tools, opts)
 	case "builtin":
-		return builtin.Open(*spec.Builtin, deps.Memories)
+		return builtin.Open(*spec.Builtin, deps.Memories, deps.Drafter)
 	case "local":
 		return spec.Local, nil
 	default:
