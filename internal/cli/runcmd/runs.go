@@ -1,0 +1,158 @@
+// Package runcmd is holdpoint runs: the commands that start, read and cancel workflow runs over the API.
+package runcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/internal/cli"
+)
+
+// Runs is holdpoint runs.
+type Runs struct {
+	Start  Start  `cmd:"" help:"Start a workflow and print the run's id. This takes a personal token with the manage scope."`
+	List   List   `cmd:"" help:"List the newest runs."`
+	Show   Show   `cmd:"" help:"Show a run's nodes, what it waits for, and its output."`
+	Cancel Cancel `cmd:"" help:"Cancel a run and withdraw its gates."`
+}
+
+// run is what the commands print of the API's run.
+type run struct {
+	ID        string         `json:"id"`
+	Workflow  string         `json:"workflow"`
+	Version   int            `json:"version"`
+	Status    string         `json:"status"`
+	Message   string         `json:"message"`
+	Requester string         `json:"requester"`
+	CreatedAt time.Time      `json:"created_at"`
+	Output    jsontext.Value `json:"output"`
+	Nodes     []part         `json:"nodes"`
+	Gates     []part         `json:"gates"`
+}
+
+// part is a node or a gate.
+type part struct {
+	ID     string `json:"id"`
+	Kind   string `json:"kind"`
+	Status string `json:"status"`
+	URL    string `json:"url"`
+}
+
+// Start is holdpoint runs start.
+type Start struct {
+	Workflow string `arg:"" help:"The workflow's name."`
+	Input    string `env:"HOLDPOINT_INPUT" default:"{}" placeholder:"JSON" help:"The input, or - to read it from standard input."`
+	Wait     bool   `env:"HOLDPOINT_WAIT" help:"Wait for the run to end, and fail unless it succeeds."`
+	cli.Connection
+}
+
+// Run starts the run.
+func (c *Start) Run(ctx context.Context, t *cli.Terminal) (err error) {
+	input := jsontext.Value(c.Input)
+	if c.Input == "-" {
+		if input, err = io.ReadAll(t.In); err != nil {
+			return err
+		}
+	}
+	if input.Kind() != '{' || !input.IsValid() {
+		return errors.New("the input must be a JSON object")
+	}
+	var r run
+	if err := c.Do(ctx, http.MethodPost, cli.Path("v1", "workflows", c.Workflow, "runs"), map[string]jsontext.Value{"input": input}, &r); err != nil {
+		return err
+	}
+	if r.Workflow == "" {
+		return fmt.Errorf("no run has started: the agent's call %s is %s", r.ID, r.Status)
+	}
+	t.Say("%s", r.ID)
+	for c.Wait && r.Status == "running" {
+		if err := c.Do(ctx, http.MethodGet, cli.Path("v1", "runs", r.ID)+"?wait=25s", nil, &r); err != nil {
+			return err
+		}
+	}
+	if c.Wait && r.Status != "succeeded" {
+		return fmt.Errorf("the run is %s. %s", r.Status, r.Message)
+	}
+	return nil
+}
+
+// List is holdpoint runs list.
+type List struct {
+	Workflow string `arg:"" optional:"" help:"Only the runs of this workflow."`
+	cli.Connection
+}
+
+// Run prints the first page of runs.
+func (c *List) Run(ctx context.Context, t *cli.Terminal) error {
+	var page struct {
+		Items []run `json:"items"`
+	}
+	if err := c.Do(ctx, http.MethodGet, "/v1/runs?workflow="+url.QueryEscape(c.Workflow), nil, &page); err != nil {
+		return err
+	}
+	rows := [][]string{{"ID", "WORKFLOW", "VERSION", "STATUS", "FOR", "STARTED"}}
+	for _, r := range page.Items {
+		rows = append(rows, []string{r.ID, r.Workflow, strconv.Itoa(r.Version), r.Status, r.Requester, r.CreatedAt.Format(time.RFC3339)})
+	}
+	return t.Table(rows)
+}
+
+// Show is holdpoint runs show.
+type Show struct {
+	ID   string `arg:"" help:"The run's id."`
+	JSON bool   `env:"HOLDPOINT_JSON" help:"Print every field, as JSON."`
+	cli.Connection
+}
+
+// Run prints one run.
+func (c *Show) Run(ctx context.Context, t *cli.Terminal) error {
+	var raw jsontext.Value
+	if err := c.Do(ctx, http.MethodGet, cli.Path("v1", "runs", c.ID), nil, &raw); err != nil {
+		return err
+	}
+	if c.JSON {
+		return t.JSON(raw)
+	}
+	var r run
+	if err := json.Unmarshal(raw, &r); err != nil {
+		return err
+	}
+	t.Say("%s, version %d: %s. %s", r.Workflow, r.Version, r.Status, r.Message)
+	for _, g := range r.Gates {
+		if g.Status == "pending" {
+			t.Say("waiting at %s", g.URL)
+		}
+	}
+	if r.Output != nil {
+		t.Say("output %s", string(r.Output))
+	}
+	rows := [][]string{{"NODE", "KIND", "STATUS"}}
+	for _, node := range r.Nodes {
+		rows = append(rows, []string{node.ID, node.Kind, node.Status})
+	}
+	return t.Table(rows)
+}
+
+// Cancel is holdpoint runs cancel.
+type Cancel struct {
+	ID string `arg:"" help:"The run's id."`
+	cli.Connection
+}
+
+// Run cancels the run.
+func (c *Cancel) Run(ctx context.Context, t *cli.Terminal) error {
+	err := c.Do(ctx, http.MethodPost, cli.Path("v1", "runs", c.ID, "cancel"), nil, nil)
+	if err == nil {
+		t.Say("cancelled %s", c.ID)
+	}
+	return err
+}
