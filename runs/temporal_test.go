@@ -2,8 +2,6 @@ package runs_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
-	"go.temporal.io/api/temporalproto"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/apiserver/rest"
@@ -38,20 +35,6 @@ func (w *world) finished(workflowID string) *history.History {
 	w.tb.Helper()
 	require.NoError(w.tb, w.Temporal.GetWorkflow(w.tb.Context(), workflowID, "").Get(w.tb.Context(), nil))
 	return w.history(workflowID)
-}
-
-// save writes a history for package workflows to replay, where HOLDPOINT_TEST_SAVE_HISTORIES names a directory.
-func save(t *testing.T, name string, h *history.History) {
-	t.Helper()
-	if dir := os.Getenv("HOLDPOINT_TEST_SAVE_HISTORIES"); dir != "" {
-		for _, event := range h.GetEvents() {
-			event.TaskId = 0
-		}
-		text, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(h)
-		require.NoError(t, err)
-		host, _ := os.Hostname()
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name+".json"), []byte(strings.ReplaceAll(string(text), host, "worker")+"\n"), 0o600))
-	}
 }
 
 const payEach = `nodes: [{id: each, for_each: {items: "=input.items", concurrency: 8, nodes: [{id: pay, tool: shop__pay, arguments: {n: "=item"}}]}}]`
@@ -93,7 +76,6 @@ func TestAWaitingRunSleepsAndBelievesOnlyItsRows(t *testing.T) {
 		return err == nil && len(now.GetPendingActivities()) == 0 && now.GetPendingWorkflowTask() == nil
 	})
 	require.Empty(t, w.sent())
-	save(t, "run_waiting", w.history(workflowID))
 
 	require.NoError(t, w.Temporal.TerminateWorkflow(t.Context(), workflowID, "", "by an operator"))
 	w.Stop()
@@ -110,7 +92,6 @@ func TestARunThatIsRungWhileItsTimerRunsStillEnds(t *testing.T) {
 	w.finance.Approve(w.waiting(id, 1)["Review"].ID)
 	run := w.ends(w.support, id, store.RunSucceeded)
 	require.GreaterOrEqual(t, run.EndedAt.Sub(run.CreatedAt), 5*time.Second)
-	save(t, "run_succeeded", w.finished(workflows.RunIDPrefix+id))
 }
 
 func TestAScheduleRunsAsTheOwnerUntilItIsRemoved(t *testing.T) {
@@ -124,9 +105,6 @@ func TestAScheduleRunsAsTheOwnerUntilItIsRemoved(t *testing.T) {
 		return len(listed) >= 2
 	})
 	require.Equal(t, []string{"schedule", "support@example.com", `{"n":1}`}, []string{string(listed[0].StartedBy), listed[0].Requester, w.sent()[0]})
-	described, err := schedule.Describe(t.Context())
-	require.NoError(t, err)
-	save(t, "scheduled_run", w.finished(described.Info.RecentActions[0].StartWorkflowResult.WorkflowID))
 
 	w.define(payInput + `, schedule: null`)
 	until(t, "the schedule's removal", func() bool {

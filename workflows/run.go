@@ -31,13 +31,12 @@ var runs *activities.Runs
 // for has ended or a Wait node is over. Its history is the same for every definition, and holds none of its data.
 func Run(ctx workflow.Context, ref *holdpointv1.RunRef) (*holdpointv1.RunProgress, error) {
 	doorbell := workflow.GetSignalChannel(ctx, RingSignal)
+	defer drain(doorbell)
 	advancing := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: runTimeout, HeartbeatTimeout: heartbeatTimeout, RetryPolicy: untilItWorks, Summary: "Take the steps that are ready",
 	})
 	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < maxRunHistory {
-		// The pass below answers every ring so far.
-		for doorbell.ReceiveAsync(nil) { //nolint:revive // The condition is the work.
-		}
+		drain(doorbell) // The pass below answers every ring so far.
 		var progress *holdpointv1.RunProgress
 		if err := workflow.ExecuteActivity(advancing, runs.AdvanceRun, ref).Get(ctx, &progress); err != nil {
 			return nil, err
@@ -50,6 +49,12 @@ func Run(ctx workflow.Context, ref *holdpointv1.RunRef) (*holdpointv1.RunProgres
 		}
 	}
 	return nil, workflow.NewContinueAsNewError(ctx, Run, ref)
+}
+
+func drain(doorbell workflow.ReceiveChannel) {
+	for range doorbell.Len() {
+		doorbell.ReceiveAsync(nil)
+	}
 }
 
 func sleep(ctx workflow.Context, doorbell workflow.ReceiveChannel, progress *holdpointv1.RunProgress) error {
