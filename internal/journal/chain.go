@@ -29,7 +29,7 @@ type Chain struct {
 // NewChain returns the chain of a store's journal.
 func NewChain(s *store.Store) *Chain { return &Chain{s} }
 
-// Run seals new events until ctx ends.
+// Run seals and summarises new events until ctx ends.
 func (c *Chain) Run(ctx context.Context) {
 	ticker := time.NewTicker(sealEvery)
 	defer ticker.Stop()
@@ -41,7 +41,7 @@ func (c *Chain) Run(ctx context.Context) {
 		}
 		err := c.sealAll(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			slog.Warn("journal events could not be sealed", "error", err)
+			slog.Warn("journal events could not be sealed or summarised", "error", err)
 		}
 		failing = err != nil
 	}
@@ -52,8 +52,25 @@ func (c *Chain) sealAll(ctx context.Context) error {
 	defer cancel()
 	workspaces, err := c.store.PolicyVersions(ctx)
 	for _, w := range workspaces {
-		_, sealErr := c.seal(ctx, w.Name)
-		err = errors.Join(err, sealErr)
+		err = errors.Join(err, c.CatchUp(ctx, w.Name))
+	}
+	return err
+}
+
+// CatchUp seals a workspace's new events, and adds them to the hourly summary that charts and filters read.
+func (c *Chain) CatchUp(ctx context.Context, workspace string) error {
+	last, err := c.seal(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	reached, err := c.store.SummarisedSeq(ctx, workspace)
+	for reached < last.LastSeq && err == nil {
+		err = c.store.Tx(ctx, func(q *store.Queries) (err error) {
+			if err = q.LockSeals(ctx, workspace); err == nil {
+				reached, err = q.Summarise(ctx, workspace, last.LastSeq, sealEvents)
+			}
+			return err
+		})
 	}
 	return err
 }
@@ -121,6 +138,9 @@ func (c *Chain) Trim(ctx context.Context, workspace string, before time.Time) er
 			}
 			start.Trimmed, start.Hints = true, []byte{}
 			start.MAC = c.mac(start)
+			if err := q.TrimSummary(ctx, start); err != nil {
+				return err
+			}
 			return q.TrimUpTo(ctx, start)
 		})
 	}

@@ -2,13 +2,10 @@ package store
 
 import (
 	"context"
-	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/holdpoint/holdpoint/internal/id"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 )
 
@@ -31,28 +28,4 @@ func (q *Queries) Stories(ctx context.Context, workspace string, callIDs []strin
 		events[i] = record.GetEvent()
 	}
 	return events, err
-}
-
-// Volume counts the calls of one period by verdict. A call that was held counts as held, whatever came after.
-type Volume struct {
-	Allowed, Held, Denied int
-}
-
-// Volumes counts calls in each period between two neighbouring edges. An empty requester means everybody.
-func (q *Queries) Volumes(ctx context.Context, workspace, requester string, edges []time.Time) ([]*Volume, error) {
-	floors := make([]string, len(edges))
-	for i, edge := range edges {
-		floors[i] = id.Floor(eventPrefix, edge)
-	}
-	var w where
-	w.args = []any{floors[:len(floors)-1], floors[1:]}
-	w.add("workspace = ? AND id >= period.since AND id < period.until", workspace)
-	w.given("requester = lower(?)", requester)
-	return all[Volume](ctx, q, `SELECT allowed, held, denied
-		FROM unnest($1::text[], $2::text[]) AS period (since, until), LATERAL (
-			SELECT count(*) FILTER (WHERE outcome = 'allow' AND approval_id = '') AS allowed,
-				count(*) FILTER (WHERE outcome = 'hold') AS held,
-				count(*) FILTER (WHERE outcome = 'deny' AND approval_id = '') AS denied
-			FROM journal WHERE kind = 'decision' AND `+strings.Join(w.conditions, " AND ")+`) counts
-		ORDER BY since`, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)...)
 }

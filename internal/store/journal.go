@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 )
 
 const eventPrefix = "evt"
+
+var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Record gives an event its id and time. Arguments, where the workspace keeps them, are sealed beside it.
 func (q *Queries) Record(event *holdpointv1.Event, arguments []byte) *holdpointv1.JournalRecord {
@@ -82,6 +85,15 @@ type JournalFilter struct {
 	Until      time.Time `query:"until"`
 }
 
+// latest returns a time that no selected event older than the event before is after.
+func (f JournalFilter) latest(before string) time.Time {
+	latest := cmp.Or(f.Until, endOfTime)
+	if at := id.Time(before); at.UnixMilli() > 0 && at.Before(latest) {
+		return at
+	}
+	return latest
+}
+
 // Records returns up to limit matching records older than the event before, newest first.
 func (q *Queries) Records(ctx context.Context, workspace string, f JournalFilter, before string, limit int) ([]*holdpointv1.JournalRecord, error) {
 	var w where
@@ -107,7 +119,11 @@ func (q *Queries) Records(ctx context.Context, workspace string, f JournalFilter
 		w.add("id < ?", id.Floor(eventPrefix, f.Until))
 	}
 	page, args := w.newest("id", limit)
-	encoded, err := scalars[[]byte](ctx, q, `SELECT record FROM journal`+page, args...)
+	sql := `SELECT record FROM journal` + page
+	if facets := f.facets(); len(facets) > 0 {
+		sql, args = newestWithin(w, facets, f.Since, f.latest(before), limit)
+	}
+	encoded, err := scalars[[]byte](ctx, q, sql, args...)
 	records := make([]*holdpointv1.JournalRecord, len(encoded))
 	for i, data := range encoded {
 		records[i] = new(holdpointv1.JournalRecord)

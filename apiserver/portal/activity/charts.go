@@ -106,7 +106,7 @@ func (p *Pages) measure(ctx context.Context, person *identity.Person, over perio
 	if ch.isAdmin {
 		requester = ""
 	}
-	ch.volumes, err = p.Store.Volumes(ctx, person.Workspace, requester, ch.edges)
+	ch.volumes, err = p.Store.Volumes(ctx, person.Workspace, requester, ch.edges[0], over.step, over.steps)
 	for _, v := range ch.volumes {
 		ch.total = store.Volume{Allowed: ch.total.Allowed + v.Allowed, Held: ch.total.Held + v.Held, Denied: ch.total.Denied + v.Denied}
 	}
