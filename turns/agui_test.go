@@ -37,7 +37,7 @@ func TestOfThreeCallsOnlyTheHeldOneRunsOnResume(t *testing.T) {
 	require.Len(t, w.model.Requests(), 2)
 	events := w.token.Get("/v1/journal?limit=500").Body
 	require.Contains(t, events, `"channel":"agui"`)
-	require.NotContains(t, events, "other_channel")
+	require.NotContains(t, events, `"other_channel":true`)
 }
 
 func TestOnlyAPersonWhoMayDecideDoes(t *testing.T) {

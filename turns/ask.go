@@ -57,19 +57,19 @@ func (s *Service) ask(ctx context.Context, caller *snapshot.Caller, t *Turn) err
 	return t.catchUp(ctx, &s.store.Queries)
 }
 
-// drafter returns a function that logs a reply's text as it arrives. What it has not written when the reply ends
-// is in the step.
+// drafter returns a function that logs a reply's text as it arrives. What it has not written when the reply ends,
+// or could not write, is in the step.
 func (s *Service) drafter(ctx context.Context, t *Turn, stepID string) func(string) {
 	var unwritten strings.Builder
 	var written time.Time
-	var failed error
+	offset := 0
 	return func(text string) {
-		// Nothing follows a failed write, so that the draft is always the start of the reply.
-		if unwritten.WriteString(text); failed == nil && time.Since(written) >= fragmentEvery {
-			failed = t.add(ctx, &s.store.Queries, "", &entry{Of: stepID, Fragment: unwritten.String()})
-			unwritten.Reset()
-			written = time.Now()
+		if unwritten.WriteString(text); time.Since(written) < fragmentEvery {
+			return
 		}
+		_ = t.add(ctx, &s.store.Queries, "", &entry{Fragment: &fragment{Index: len(t.Steps), ID: stepID, Offset: offset, Text: unwritten.String()}})
+		offset, written = offset+unwritten.Len(), time.Now()
+		unwritten.Reset()
 	}
 }
 

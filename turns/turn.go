@@ -81,10 +81,19 @@ type entry struct {
 	Input *Input `json:"input,omitempty"`
 	Step  *Step  `json:"step,omitempty"`
 
-	// Of is the id of the step that Fragment continues, or of the call that Outcome ends.
-	Of       string     `json:"of,omitempty"`
-	Fragment string     `json:"fragment,omitempty"`
-	Outcome  *gate.Call `json:"outcome,omitempty"`
+	Fragment *fragment `json:"fragment,omitempty"`
+
+	// Of is the id of the call that Outcome ends.
+	Of      string     `json:"of,omitempty"`
+	Outcome *gate.Call `json:"outcome,omitempty"`
+}
+
+// fragment is the text at one offset of the reply that would be the step of that index and id.
+type fragment struct {
+	Index  int    `json:"index"`
+	ID     string `json:"id"`
+	Offset int    `json:"offset"`
+	Text   string `json:"text"`
 }
 
 // asSent keeps the bytes of a tool's result.
@@ -172,10 +181,17 @@ func (t *Turn) apply(e *entry) {
 				call.Outcome = e.Outcome
 			}
 		}
-	default:
-		if t.Draft == nil || t.Draft.ID != e.Of {
-			t.Draft = &Draft{ID: e.Of}
-		}
-		t.Draft.text.WriteString(e.Fragment)
+	case e.Fragment != nil && e.Fragment.Index == len(t.Steps):
+		t.extendDraft(e.Fragment)
+	}
+}
+
+// extendDraft keeps the draft the start of one reply, even if a fragment is missing or two attempts write at once.
+func (t *Turn) extendDraft(f *fragment) {
+	if f.Offset == 0 {
+		t.Draft = &Draft{ID: f.ID}
+	}
+	if t.Draft != nil && t.Draft.ID == f.ID && t.Draft.text.Len() == f.Offset {
+		t.Draft.text.WriteString(f.Text)
 	}
 }

@@ -55,8 +55,8 @@ type Request struct {
 // Server answers from its script. With none left, it makes a call for each line of the user's that reads
 // "call TOOL ARGUMENTS", and otherwise says "Heard: " and the messages since its last.
 type Server struct {
-	// Config is an agent's model, as YAML.
-	Config string
+	// URL is what comes before /chat/completions, and Config is an agent's model as YAML.
+	URL, Config string
 
 	tb       testing.TB
 	mu       sync.Mutex
@@ -69,7 +69,8 @@ func New(tb testing.TB) *Server {
 	s := &Server{tb: tb}
 	listener := httptest.NewServer(s)
 	tb.Cleanup(listener.Close)
-	s.Config = fmt.Sprintf(`{url: "%s/v1", name: scripted, api_key: %s}`, listener.URL, Key)
+	s.URL = listener.URL + "/v1"
+	s.Config = fmt.Sprintf(`{url: %q, name: scripted, api_key: %s}`, s.URL, Key)
 	return s
 }
 
