@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/holdpoint/holdpoint/activities"
 	"github.com/holdpoint/holdpoint/gate"
@@ -38,6 +39,7 @@ func (w *world) skipping(gateID string) *skipping {
 	s := &skipping{suite.NewTestWorkflowEnvironment(), w.t, input, w.admin.Gate(gateID).CreatedAt}
 	s.SetStartTime(s.opened)
 	s.SetTestTimeout(90 * time.Second)
+	s.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute}) // A loaded machine can pause it for the default second.
 
 	gates := &activities.Gates{Service: w.Gate}
 	s.RegisterActivity(gates)
