@@ -90,6 +90,7 @@ func (a *Agent) validate(v *validator) {
 	if a.Callback != (Callback{}) && v.address("callback.url", a.Callback.URL) && a.Callback.Secret == "" {
 		v.warn("callback.secret", "is missing, so the receiver cannot tell that an event came from Holdpoint")
 	}
+	a.validateTurns(v)
 }
 
 func (s *Source) validate(v *validator) {
@@ -138,8 +139,8 @@ func (s *Source) validateAuth(v *validator) {
 	case a.PerUser == "":
 	case s.Builtin != nil:
 		v.fail("auth", "a built-in takes no credential")
-	case s.MCP != nil && len(s.MCP.Command) > 0 && s.MCP.CredentialIn == "":
-		v.fail("mcp.credential_in", "is missing; it names the variable that carries each user's credential")
+	case s.MCP != nil && s.MCP.ValidatePerUser() != nil:
+		v.fail("mcp.credential_in", "is missing; %s", leadingField.ReplaceAllString(s.MCP.ValidatePerUser().Error(), ""))
 	case a.PerUser == PerUserOAuth && (s.MCP == nil || s.MCP.URL == "" || a.AuthorizeURL+a.TokenURL != ""):
 		// Only an MCP server at an address says where its authorization server is.
 		v.address("auth.authorize_url", a.AuthorizeURL)

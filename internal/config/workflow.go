@@ -92,6 +92,10 @@ func (w *Workflow) validateNode(v *validator, at string, node *flow.Node, thorou
 func (v *validator) stepTool(field string, node *flow.Node, server *Server) {
 	var names []string
 	for _, name := range server.Sources {
+		if src, ok := v.Docs[KindSource.Ref(name)].(*Source); ok && src.Local != nil && strings.HasPrefix(node.Tool, name+"__") {
+			v.fail(field, "%sthe tools of source %s run in the agent's own process, so a step cannot call them", flow.About(node), name)
+			return
+		}
 		tools, listed := v.Tools[name]
 		if !listed && (name == server.Unprefixed || strings.HasPrefix(node.Tool, name+"__")) {
 			v.warn(field, "%sthe tools of source %s are not known yet, so %s was not checked", flow.About(node), name, quote(node.Tool))

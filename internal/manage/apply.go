@@ -44,7 +44,7 @@ func (s *Service) Diff(ctx context.Context, by *identity.Person, in config.Input
 	if err != nil {
 		return nil, err
 	}
-	result := p.result()
+	result := s.resultOf(ctx, p)
 	for i := range result.Changes {
 		change := &result.Changes[i]
 		old := p.before.Docs[change.Ref]

@@ -131,6 +131,12 @@ func (p *plan) beyondMember(e *edit) (field, what string) {
 		}
 	case *config.Server:
 		old, _ := e.oldDoc().(*config.Server)
+		for _, caller := range p.callers {
+			// Otherwise the calls of other people's agents would go to the member's own sources.
+			if old == nil && caller.User.ID != p.by.UserID && slices.Contains(caller.Key.Servers, doc.Name) {
+				return "name", "give a server a name that other people's keys still use"
+			}
+		}
 		for _, name := range doc.Sources {
 			if src := p.after.Docs[config.KindSource.Ref(name)]; src == nil || manages(p.by, src) {
 				continue

@@ -22,6 +22,9 @@ import (
 
 // Service manages configuration. It is safe for concurrent use.
 type Service struct {
+	// Failing, which may be nil, returns the parts of a thing's target that keep failing. They join its warnings.
+	Failing func(ctx context.Context, workspace string, ref config.Ref) []fault.Detail
+
 	store     *store.Store
 	snapshots *snapshot.Cache
 	senders   config.Senders

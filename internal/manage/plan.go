@@ -10,6 +10,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
@@ -26,6 +27,9 @@ type plan struct {
 	before, after *config.World
 	edits         []*edit
 	problems      []config.Problem
+
+	// callers are the workspace's live keys.
+	callers map[string]*snapshot.Caller
 
 	// file places problems when the change is an apply, and applied is what that apply sets.
 	file      *config.Parsed
@@ -190,6 +194,27 @@ func (p *plan) result() *Result {
 	return result
 }
 
+// resultOf returns a plan's result, with what keeps failing among the things that it names.
+func (s *Service) resultOf(ctx context.Context, p *plan) *Result {
+	result := p.result()
+	for _, e := range p.edits {
+		if e.doc == nil || e.old == nil {
+			continue
+		}
+		for _, failing := range s.failing(ctx, p.by.Workspace, e.ref) {
+			result.Warnings = append(result.Warnings, p.locate(config.Problem{Ref: e.ref, Field: failing.Field, Message: failing.Message}))
+		}
+	}
+	return result
+}
+
+func (s *Service) failing(ctx context.Context, workspace string, ref config.Ref) []fault.Detail {
+	if s.Failing == nil {
+		return nil
+	}
+	return s.Failing(ctx, workspace, ref)
+}
+
 // plan works out a change against the workspace as it stands.
 func (s *Service) plan(ctx context.Context, by *identity.Person, outside *outside, build func(*plan) error) (*plan, error) {
 	w, by, err := s.current(ctx, by, identity.Manage)
@@ -197,6 +222,7 @@ func (s *Service) plan(ctx context.Context, by *identity.Person, outside *outsid
 		return nil, err
 	}
 	p := newPlan(by, w.Items, s.worldOf(w))
+	p.callers = w.Callers
 	if err := build(p); err != nil {
 		return nil, err
 	}
@@ -215,7 +241,7 @@ func (s *Service) change(ctx context.Context, by *identity.Person, build func(*p
 			err = s.snapshots.Change(ctx, by.Workspace, func(q *store.Queries) error { return p.commit(ctx, q) })
 		}
 		if err == nil {
-			return p.result(), nil
+			return s.resultOf(ctx, p), nil
 		}
 		if !errors.Is(err, errOvertaken) {
 			return nil, err

@@ -63,7 +63,7 @@ func (s *Service) Warnings(ctx context.Context, by *identity.Person, ref config.
 	for _, problem := range s.worldOf(w).Review(ref) {
 		details = append(details, fault.Detail{Field: problem.Field, Message: problem.Message})
 	}
-	return details, nil
+	return append(details, s.failing(ctx, w.Name, ref)...), nil
 }
 
 // NowhereToSend reports whether a source or a server can hold a call that nobody would be told about.
