@@ -146,7 +146,8 @@ func (g *graph) node(n *flow.Node, corner point) (width, height int) {
 		w, h := g.list(*list, point{inside.x + inside.width, inside.y + inset})
 		inside.width, inside.height = inside.width+w+inset, max(inside.height, h+2*inset)
 	}
-	g.groups = append(g.groups, inside)
+	// The frame starts behind the node's own box, which heads it.
+	g.groups = append(g.groups, group{point{corner.x, corner.y + boxHeight/2}, inside.width, inside.height + boxHeight/2})
 	return inside.width, boxHeight + inside.height
 }
 
