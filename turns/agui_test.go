@@ -128,6 +128,7 @@ func TestAMessageBeginsOneTurnAndTheThreadIsRemembered(t *testing.T) {
 		}
 		return all
 	}
+	require.Contains(t, string(w.model.Requests()[0].Tools), `"name":"shop__refund"`)
 	w.say("t", "again")
 	require.Equal(t, []string{"system", "user", "assistant", "tool", "assistant", "user"}, roles())
 	w.agui(w.Key(member, "support"), "t", userSays("m", "another key"))

@@ -73,8 +73,13 @@ func (s *Service) drafter(ctx context.Context, t *Turn, stepID string) func(stri
 	}
 }
 
+// Tools returns the tools that a caller's turns can use. They leave out those that only their caller can run.
+func Tools(caller *snapshot.Caller, server *snapshot.Server) []*snapshot.Served {
+	return slices.DeleteFunc(caller.Tools(server), func(tool *snapshot.Served) bool { return tool.Source.Doc.Local != nil })
+}
+
 func toolsOf(caller *snapshot.Caller, server *snapshot.Server) (tools []openai.Tool) {
-	for _, tool := range caller.Tools(server) {
+	for _, tool := range Tools(caller, server) {
 		tools = append(tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{
 			Name: tool.Name, Description: tool.Def.Description, Parameters: tool.Def.InputSchema,
 		}})

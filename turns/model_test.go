@@ -8,6 +8,9 @@ import (
 	"github.com/sashabaranov/go-openai"
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdpoint/holdpoint/internal/config"
+	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/turns/modeltest"
 )
 
@@ -54,4 +57,16 @@ func TestAFrozenAgentAsksNoModel(t *testing.T) {
 	w.Apply(`agents: [{name: support, server: main, frozen: true, model: ` + w.model.Config + `}]`)
 	require.Equal(t, "frozen", w.say("t", "hello").errorCode)
 	require.Empty(t, w.model.Requests())
+}
+
+func TestAnAgentsModelIsCheckedAndItsKeyIsNeverShown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for _, bad := range []string{`server: absent`, `max_steps: 101`, `model: {url: "ftp://models.example.com", name: m}`, `model: {url: "` + w.model.URL + `"}`} {
+		_, err := w.Manage.Apply(t.Context(), identity.DataDir(w.Workspace), config.Input{Name: "bad.yaml", Text: `agents: [{name: bad, ` + bad + `}]`}, true)
+		require.Equal(t, fault.Invalid, fault.KindOf(err), bad)
+	}
+	shown := w.DataDir().Get("/v1/agents/support").Want(http.StatusOK).Body
+	require.Contains(t, shown, "api_key")
+	require.NotContains(t, shown+w.DataDir().Get("/v1/journal").Body, modeltest.Key)
 }

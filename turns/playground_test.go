@@ -24,9 +24,12 @@ func TestThePlaygroundStreamsPausesAndResumes(t *testing.T) {
 	b.Go("/playground")
 	say("Please refund order 1042.")
 	b.See("<b>Certainly</b>,", "Working")
+	stall <- struct{}{}
+	b.See("<b>Certainly</b>, I")
 	close(stall)
 	b.See("refund order 1042.", "10.10", "Approve for this thread", "Paused")
 	b.Miss("always")
+	require.False(t, portaltest.Eval[bool](b, `[...document.scripts].some((s) => s.src.includes("keys"))`), "a stray letter must not decide")
 	b.Check("playground-paused")
 
 	b.Fill("Note (optional)", "Ask finance first")

@@ -35,7 +35,7 @@ func (d *Door) card(c *gin.Context) {
 		Skills:               []a2a.AgentSkill{},
 	}
 	if server, err := turns.ServerOf(caller, ""); err == nil {
-		for _, tool := range caller.Tools(server) {
+		for _, tool := range turns.Tools(caller, server) {
 			card.Skills = append(card.Skills, a2a.AgentSkill{
 				ID: tool.Name, Name: cmp.Or(tool.Def.Title, tool.Def.Name), Description: cmp.Or(tool.Def.Description, tool.Def.Name),
 				Tags: []string{tool.Source.Doc.Name, string(tool.Behaviour())},

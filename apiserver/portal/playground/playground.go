@@ -8,6 +8,7 @@ import (
 	"embed"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -29,6 +30,9 @@ const (
 var static embed.FS
 
 var assets = []*ui.Asset{ui.NewAsset(static, "static/playground.css"), ui.NewAsset(static, "static/playground.js")}
+
+// widgetAssets leave out the shortcuts that decide with one letter, because people type freely on this page.
+var widgetAssets = slices.DeleteFunc(slices.Clone(approvals.Assets), func(a *ui.Asset) bool { return strings.Contains(a.Path(), "keys") })
 
 // Pages serves the Playground.
 type Pages struct {
@@ -61,7 +65,7 @@ func (p *Pages) show(c *gin.Context, typed url.Values, refused error) {
 		p.site().Error(c, err)
 		return
 	}
-	page := ui.Page{Title: "Playground", Section: ui.Playground, Assets: slices.Concat(approvals.Assets, assets)}
+	page := ui.Page{Title: "Playground", Section: ui.Playground, Assets: slices.Concat(widgetAssets, assets)}
 	if refused != nil {
 		v.refusal = page.Refuse(c, refused)
 		_, _ = v.message(typed) // It fills in the fields, and marks those that cannot be read.

@@ -18,6 +18,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/policy"
+	"github.com/holdpoint/holdpoint/turns"
 )
 
 var errGone = fault.New(fault.Unauthenticated, "unauthenticated", "Sign in again.")
@@ -64,7 +65,7 @@ func (p *Pages) open(c *gin.Context) (*view, error) {
 	}
 	agent := v.choose(w, c.Query("server"), c.Query("agent"))
 	v.agent = agent.Doc
-	v.tools = (&snapshot.Caller{Workspace: w, User: user, Agent: agent, Key: new(policy.Key)}).Tools(v.server)
+	v.tools = turns.Tools(&snapshot.Caller{Workspace: w, User: user, Agent: agent, Key: new(policy.Key)}, v.server)
 	if i := slices.IndexFunc(v.tools, func(tool *snapshot.Served) bool { return tool.Name == c.Query("tool") }); i >= 0 {
 		v.tool, v.form = v.tools[i], schemaform.New("call", v.tools[i].Def.InputSchema)
 	}
