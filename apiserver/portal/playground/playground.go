@@ -31,7 +31,7 @@ var static embed.FS
 
 var assets = []*ui.Asset{ui.NewAsset(static, "static/playground.css"), ui.NewAsset(static, "static/playground.js")}
 
-// widgetAssets leave out the shortcuts that decide with one letter, because people type freely on this page.
+// widgetAssets leave out the shortcuts. People begin typing on this page, and a letter and a space would press a button.
 var widgetAssets = slices.DeleteFunc(slices.Clone(approvals.Assets), func(a *ui.Asset) bool { return strings.Contains(a.Path(), "keys") })
 
 // Pages serves the Playground.
