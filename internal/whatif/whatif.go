@@ -103,10 +103,17 @@ func (d *Draft) putInto(world *config.World, by *identity.Person) error {
 	case !owns(by, *config.OwnerOf(doc)):
 		return fault.New(fault.Forbidden, "admin_required", "Only its owner or an admin may try rules on the %s.", ref)
 	}
-	doc = config.Clone(doc)
-	*config.RulesOf(doc), world.Docs[ref] = d.Rules, doc
+	draft := config.Clone(doc)
+	*config.RulesOf(draft) = d.Rules
+	if err := config.Check(draft); err != nil {
+		return err
+	}
+	// The second copy keeps the stored credentials out of the caller's rules.
+	draft = config.Clone(draft)
+	world.Docs[ref] = draft
+	problems := config.KeepSecrets(draft, doc)
 	var details []fault.Detail
-	for _, problem := range world.Validate(ref) {
+	for _, problem := range append(problems, world.Validate(ref)...) {
 		if !problem.Warning {
 			details = append(details, fault.Detail{Field: problem.Field, Message: problem.Message})
 		}
