@@ -15,12 +15,19 @@ import (
 
 // upgradeCmd has an earlier commit write a data directory, and the present binary finish what waits in it.
 type upgradeCmd struct {
-	From      string `arg:"" help:"The earlier commit."`
+	From      string `arg:"" help:"The earlier commit, or a binary built from it."`
 	Holdpoint string `default:"bin/holdpoint" type:"existingfile" help:"The binary to upgrade to."`
 	Errands   int    `default:"60" help:"How many errands the earlier commit begins."`
 }
 
 func (u *upgradeCmd) Run(ctx context.Context) error {
+	if file, err := os.Stat(u.From); err == nil && file.Mode().IsRegular() {
+		earlier, err := filepath.Abs(u.From)
+		if err != nil {
+			return err
+		}
+		return onSite(ctx, func(s *site) error { return u.trial(ctx, s, earlier) })
+	}
 	tree, err := os.MkdirTemp("", "holdpoint-earlier-")
 	if err != nil {
 		return err
