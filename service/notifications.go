@@ -38,6 +38,7 @@ func notifier(p *apiserver.Parts, o *Options) (*notify.Service, error) {
 func (s *Service) addNotifications(*Options) error {
 	s.Worker.Register = append(s.Worker.Register, func(r sdk.Registry) { r.RegisterActivity(&activities.Notices{Service: s.Notify}) })
 	s.loops = append(s.loops, s.Notify.Run)
+	s.Manage.Failing = s.Notify.Warnings
 	rest.RegisterNotifications(s.API, s.Notify)
 	if app := s.Notify.Slack(); app != nil {
 		clicks := slack.New(app, s.Gate, s.Policy, s.Store)

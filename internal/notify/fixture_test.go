@@ -64,9 +64,13 @@ agents: [{name: helper, level: full}]`, append([]func(*service.Options){func(o *
 // holdAll has the source hold every call. The hold and the target are YAML without their braces.
 func (w *world) holdAll(hold, target string) {
 	w.t.Helper()
-	w.Apply(fmt.Sprintf(`
+	w.Apply(w.holding(hold, target))
+}
+
+func (w *world) holding(hold, target string) string {
+	return fmt.Sprintf(`
 sources: [{name: bank, mcp: {url: %q}, target: {%s}, rules: [{name: payments, match: {tool: "*"}, actions: [{hold: {%s}}]}]}]
-servers: [{name: main, sources: [bank]}]`, w.upstream.URL, target, hold))
+servers: [{name: main, sources: [bank]}]`, w.upstream.URL, target, hold)
 }
 
 func webhookAt(address string) string { return fmt.Sprintf("webhook: %q", address) }

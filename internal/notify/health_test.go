@@ -46,7 +46,10 @@ func TestATargetThatKeepsFailingIsFlaggedUntilItChangesAndItsNoticesFollowIt(t *
 		{Medium: notify.Webhook, Recipient: "the webhook of the source bank", Problem: "it answered with status 404"},
 	}, w.failing())
 	require.Equal(t, notify.KeepsFailing, w.unheard(call.ApprovalID))
-	require.Contains(t, w.Notify.Warnings(t.Context(), w.Workspace, config.KindSource.Ref("bank"))[0].Message, "keeps failing")
+	again := config.Input{Name: "test.yaml", Text: w.holding("", webhookAt(hook.URL))}
+	applied, err := w.Manage.Apply(t.Context(), identity.DataDir(w.Workspace), again, false)
+	require.NoError(t, err)
+	require.Contains(t, fmt.Sprint(applied.Warnings), "keeps failing: it answered with status 404")
 
 	w.holdAll("", webhookAt(w.slack.Webhook("ops")))
 	require.Empty(t, w.failing())
