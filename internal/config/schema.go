@@ -1,11 +1,13 @@
 package config
 
 import (
+	"errors"
 	"reflect"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/policy"
 )
 
@@ -23,10 +25,15 @@ func Schema() (*jsonschema.Schema, error) {
 	addEnum(types, policy.OnPauseDeny, policy.OnPauseHold)
 	addEnum(types, PerUserSecret, PerUserOAuth)
 	addEnum(types, FormatSlack, FormatJSON)
-	schema, err := jsonschema.For[File](&jsonschema.ForOptions{TypeSchemas: types})
-	if err != nil {
+	// Nodes hold lists of nodes, which only a reference can say.
+	types[reflect.TypeFor[[]flow.Node]()] = &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Ref: "#/$defs/node"}}
+	options := &jsonschema.ForOptions{TypeSchemas: types}
+	node, nodeErr := jsonschema.For[flow.Node](options)
+	schema, err := jsonschema.For[File](options)
+	if err := errors.Join(nodeErr, err); err != nil {
 		return nil, err
 	}
+	schema.Defs = map[string]*jsonschema.Schema{"node": node}
 	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", "Holdpoint configuration"
 	return schema, nil
 }

@@ -33,4 +33,5 @@ func TestSchemaAcceptsTheExamplesAndRefusesMistakes(t *testing.T) {
 	}
 	require.Error(t, check([]byte(`agents: [{name: a, levle: full}]`)))
 	require.Error(t, check([]byte(`agents: [{name: a, level: total}]`)))
+	require.Error(t, check([]byte(`workflows: [{name: w, server: s, nodes: [{id: p, parallel: [{nodes: [{id: a, wiat: 1s}]}]}]}]`)))
 }

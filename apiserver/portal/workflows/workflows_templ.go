@@ -91,7 +91,7 @@ func listPage(all []*snapshot.Workflow, drafts []*store.Draft, recent history, c
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Header("Workflows", "Plans that run step by step, and wait for people where you say.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Header("Workflows", "Plans with human review built in.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
