@@ -117,13 +117,13 @@ func (a *admission) outcomeOf(result source.Result, err error) outcome {
 
 // shaped gives the outcome its result, as the rules reshape it.
 func (a *admission) shaped(end outcome, result source.Result) outcome {
-	end.reason, end.result = string(a.decision.Reason), result.JSON
+	end.reason, end.result = string(a.decision.Reason), a.withoutCredentials(result.JSON)
 	if result.IsError {
 		end.reason = ReasonToolError
 	}
 	if shape := a.decision.Shape; shape != nil {
 		var err error
-		if end.result, err = shape.Apply(result.JSON); err != nil {
+		if end.result, err = shape.Apply(end.result); err != nil {
 			end.reason, end.result = ReasonResultWithheld, withheld
 		}
 	}

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,6 +51,13 @@ func (d *deciding) keepStanding(ctx context.Context) error {
 		answer.KeyID, answer.ThreadID, answer.ExpiresAt = d.call.KeyID, d.call.ThreadID, new(time.Now().Add(policy.WindowLasts))
 	} else if answer.Arguments, err = d.GateArguments(ctx, d.ID); err != nil {
 		return err
+	}
+	for _, path := range d.answer.Free {
+		// A misspelt path would silently leave nothing free.
+		first, _, _ := strings.Cut(path, ".")
+		if arguments, _ := decode[map[string]jsontext.Value](answer.Arguments); first != "*" && (*arguments)[first] == nil {
+			return fault.New(fault.Invalid, "invalid_decision", "free names %.100q, which is not an argument of this call.", path)
+		}
 	}
 	answer.Free = d.answer.Free
 	return d.InsertStandingAnswer(ctx, answer)

@@ -96,7 +96,7 @@ func fillLink(template string, arguments *node) string {
 			}
 		})
 		if err != nil || strings.Trim(text, ".") == "" || len(text) > maxLink ||
-			slices.ContainsFunc(p, secretKey) || hideSecrets(text) != text {
+			slices.ContainsFunc(p, SecretName) || hideSecrets(text) != text {
 			complete = false
 		}
 		return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")

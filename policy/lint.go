@@ -92,6 +92,8 @@ func (l *linter) unmatched(r *rule) {
 	named := r.Match.Tool != "" && r.Match.Tool != "*"
 	switch {
 	case r.Optional || (!guards && slices.ContainsFunc(r.actions, func(a action) bool { return a.Optional })):
+	case named && guards && l.hasTool(r.Match.Tool):
+		l.errs.report(field{"match"}, "the tool %q exists, but the rest of this match rules it out, so the rule would guard nothing", r.Match.Tool)
 	case named && guards:
 		l.errs.report(field{"match", "tool"}, "%q matches no tool, so this rule would guard nothing%s; add optional: true to keep it",
 			r.Match.Tool, l.suggestion(r.Match.Tool))
@@ -100,6 +102,12 @@ func (l *linter) unmatched(r *rule) {
 	case r.Match.Source != "" || r.Match.Path != "":
 		l.warnings.report(field{"match"}, "this rule matches no tool")
 	}
+}
+
+func (l *linter) hasTool(pattern string) bool {
+	return slices.ContainsFunc(l.Sources, func(source KnownSource) bool {
+		return slices.ContainsFunc(source.Tools, func(tool *Tool) bool { return Wildcard(pattern, tool.Name) })
+	})
 }
 
 func (l *linter) suggestion(name string) string {

@@ -62,7 +62,7 @@ func preview(arguments jsontext.Value, cut bool) (Shown, error) {
 }
 
 func (p *previewer) member(n *node, at path) {
-	if secretKey(n.key) {
+	if SecretName(n.key) {
 		p.hide(n, at)
 	} else {
 		p.value(n, at)
@@ -93,7 +93,7 @@ func (p *previewer) value(n *node, at path) {
 		n.raw = ""
 		// Headers and environments often come as {"name": "Authorization", "value": "…"}.
 		pair := slices.ContainsFunc([]*node{n.get("name"), n.get("key")}, func(name *node) bool {
-			return name != nil && name.kind == kindString && secretKey(name.text())
+			return name != nil && name.kind == kindString && SecretName(name.text())
 		})
 		for i := range n.kids {
 			kid := &n.kids[i]
@@ -178,7 +178,8 @@ func squash(name string) string {
 	}, name)
 }
 
-func secretKey(key string) bool {
+// SecretName reports whether a field of that name usually holds a credential.
+func SecretName(key string) bool {
 	key = squash(key)
 	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(key, word) })
 }

@@ -66,6 +66,9 @@ func (s *Service) createKey(ctx context.Context, by *identity.Person, req NewKey
 	if err != nil {
 		return nil, err
 	}
+	if err := checkTools(w, req.Tools); err != nil {
+		return nil, err
+	}
 	row := &store.Key{
 		ID: id.New("key"), Workspace: w.Name, UserID: user.ID, AgentID: agent.ID, Kind: kind, Name: req.Name, SecretHash: hash,
 		Servers: req.Servers, Tools: req.Tools, Ceiling: req.Ceiling, Surface: string(req.Surface), ExpiresAt: req.ExpiresAt,

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
@@ -120,4 +121,15 @@ func agentFor(w *snapshot.Workspace, by *identity.Person, user *snapshot.User, s
 		return agent, nil
 	}
 	return nil, invalid("There is no agent named %q.", journal.Name(cmp.Or(asked, common)))
+}
+
+// checkTools refuses an entry whose source does not exist, since that key would reach nothing.
+func checkTools(w *snapshot.Workspace, entries []string) error {
+	for _, entry := range entries {
+		source, _, prefixed := strings.Cut(entry, snapshot.Separator)
+		if prefixed && !strings.Contains(source, "*") && w.Sources[source] == nil && source != "workflows" {
+			return invalid("The tool %q names the source %q, and there is none.", entry, source)
+		}
+	}
+	return nil
 }

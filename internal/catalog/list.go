@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,16 +96,26 @@ func (c *Catalog) refresh(ctx context.Context, workspace, name string, timeout t
 
 	// Raising the policy version makes every replica reload, so it is done only for a real change.
 	if stored.revision == 0 || len(diff(stored.listed, tools)) > 0 {
-		return c.cache.Change(ctx, workspace, func(q *store.Queries) error {
+		err := c.cache.Change(ctx, workspace, func(q *store.Queries) error {
 			if revision, err := q.SourceRevision(ctx, src.ID); err != nil || revision != src.Revision {
 				return errors.Join(errOvertaken, err)
+			}
+			if now, err := loadLists(ctx, q, src.ID); err != nil || now.revision != stored.revision {
+				return cmp.Or(err, errListedMeanwhile)
 			}
 			// A built-in changes only when Holdpoint itself does.
 			return record(ctx, q, author{workspace: workspace}, src.Item, tools, src.Doc.Builtin != nil)
 		})
+		if errors.Is(err, errListedMeanwhile) {
+			return c.refresh(ctx, workspace, name, timeout)
+		}
+		return err
 	}
 	return c.store.PutSourceHealth(ctx, src.ID, "")
 }
+
+// errListedMeanwhile means that another list was stored first. Which of the two is newer, only a third can tell.
+var errListedMeanwhile = errors.New("the source was listed meanwhile")
 
 // unlisted is a failure of the source, as opposed to one of Holdpoint.
 type unlisted struct{ error }

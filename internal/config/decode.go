@@ -162,6 +162,10 @@ func (d *decoder) fillStruct(node *yaml.Node, path string, into reflect.Value) {
 }
 
 func (d *decoder) fillSlice(node *yaml.Node, path string, into reflect.Value) {
+	// Only here can it be told from a list that was left out, which lets more people decide, not fewer.
+	if node.Kind == yaml.SequenceNode && len(node.Content) == 0 && strings.HasSuffix(path, ".approvers") {
+		d.fail(node, path, "the list is empty; name the approvers, or leave it out to let the owner, an admin or the requester decide")
+	}
 	if node.Kind != yaml.SequenceNode {
 		d.fail(node, path, "must be a list, such as [a, b]")
 		return

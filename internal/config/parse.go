@@ -146,9 +146,15 @@ func notUTF8(text string) *fault.Detail {
 	return &fault.Detail{Line: line + 1, Message: "is not UTF-8; save the file as UTF-8"}
 }
 
+// bareVariable is a whole credential in the form that a shell would expand.
+var bareVariable = regexp.MustCompile(`^(?:\w+ )?\$([A-Z][A-Z_]+[0-9]?)$`)
+
 // complete fills in what a document takes from outside the file.
 func (p *Parsed) complete(doc Doc, path string, env, file func(string) string) {
 	eachSecret(doc, func(s secret) string {
+		if name := bareVariable.FindStringSubmatch(s.value); name != nil {
+			p.fail(child(path, s.path), "a variable is written with braces, as ${"+name[1]+"}")
+		}
 		return variable.ReplaceAllStringFunc(s.value, func(match string) string {
 			if match == "$${" {
 				return "${"
@@ -226,6 +232,7 @@ func Validate(in Input) (*World, []fault.Detail, error) {
 	}
 	for _, doc := range p.Docs() {
 		Normalise(doc)
+		eachSecret(doc, func(s secret) string { return strings.ReplaceAll(s.value, Kept, Unset) })
 	}
 	world := NewWorld(p.Docs()...)
 	world.Senders = Senders{Mail: true, Slack: true}

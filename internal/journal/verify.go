@@ -122,6 +122,8 @@ func (r *Report) explain(seal *store.Seal, leaves []*store.Leaf) bool {
 	return differ
 }
 
+const afterRestore = " (restoring a backup that is older than the checkpoint also does this)"
+
 // compare checks a checkpoint, given the chain's first seal and the one that the checkpoint names. Any may be nil.
 func (r *Report) compare(workspace string, checkpoint *Checkpoint, first, marked *store.Seal) {
 	switch {
@@ -132,8 +134,8 @@ func (r *Report) compare(workspace string, checkpoint *Checkpoint, first, marked
 	case marked == nil && first != nil && first.Trimmed && checkpoint.Seal < first.N:
 		r.find("the checkpoint is older than the journal's retention, so it cannot be checked; use a later one")
 	case marked == nil:
-		r.find("the journal lacks the checkpoint's seal %d: its end was removed", checkpoint.Seal)
+		r.find("the journal lacks the checkpoint's seal %d: its end was removed"+afterRestore, checkpoint.Seal)
 	case hex.EncodeToString(marked.Hash) != checkpoint.Hash:
-		r.find("the journal up to seal %d is not the one that the checkpoint was taken of", checkpoint.Seal)
+		r.find("the journal up to seal %d is not the one that the checkpoint was taken of"+afterRestore, checkpoint.Seal)
 	}
 }

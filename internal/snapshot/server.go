@@ -95,13 +95,22 @@ func loadServer(item *config.Item[*config.Server], sources map[string]*Source, o
 	}
 	for _, src := range s.Sources {
 		for _, tool := range src.Tools {
-			if item.Doc.Selects(src.Doc.Name, tool.Def.Name) {
+			if item.Doc.Selects(src.Doc.Name, tool.Def.Name) && !s.slipsRule(src, tool) {
 				s.serve(src, tool)
 			}
 		}
 	}
 	slices.SortFunc(s.Tools, func(a, b *Served) int { return strings.Compare(a.Name, b.Name) })
 	return s, nil
+}
+
+// slipsRule reports whether the tool may be one that a rule names, under a new name that the rule does not match.
+func (s *Server) slipsRule(src *Source, tool *Tool) bool {
+	slips := func(rule policy.Rule) bool {
+		named := func(name string) bool { return rule.Match.Tool != "" && policy.Wildcard(rule.Match.Tool, name) }
+		return slices.ContainsFunc(tool.MayReplace, named) && !named(tool.Def.Name)
+	}
+	return len(tool.MayReplace) > 0 && (slices.ContainsFunc(src.Doc.Rules, slips) || slices.ContainsFunc(s.Doc.Rules, slips))
 }
 
 func (s *Server) serve(src *Source, tool *Tool) {

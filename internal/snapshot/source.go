@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -27,6 +29,9 @@ type Source struct {
 	Tools  []*Tool
 	Listed bool
 
+	// Credentials are the secrets that Conn signs in with.
+	Credentials []string
+
 	fingerprint  []byte
 	allowPrivate bool
 	toolRevision int32
@@ -36,6 +41,9 @@ type Source struct {
 type Tool struct {
 	// Def is the definition that an admin accepted, or the listed one for a tool that is new since.
 	Def *source.Tool
+
+	// MayReplace names, for a tool that nobody has accepted, the pinned tools that are gone. It may be one of them, renamed.
+	MayReplace []string
 
 	schema func() (*policy.Schema, error)
 }
@@ -70,6 +78,7 @@ func (c *Cache) loadSource(ctx context.Context, q *store.Queries, workspace stri
 	}
 	s.fingerprint, s.allowPrivate = item.Doc.Fingerprint(), item.MayReachPrivate(item.Doc.Spec.URLs()...)
 	if !bytes.Equal(s.fingerprint, old.fingerprint) || s.allowPrivate != old.allowPrivate {
+		s.Credentials = item.Doc.Credentials()
 		if s.Conn, s.OpenError = c.open(workspace, item, s.allowPrivate); s.OpenError != nil {
 			s.Conn = nil
 		}
@@ -97,20 +106,26 @@ func loadTools(ctx context.Context, q *store.Queries, sourceID string) ([]*Tool,
 			accepted[def.Name] = def
 		}
 	}
+	gone := maps.Clone(accepted)
+	for _, def := range listed {
+		delete(gone, def.Name)
+	}
+	goneNames := slices.Collect(maps.Keys(gone))
 	tools := make([]*Tool, 0, len(listed))
 	for _, def := range listed {
 		if def.Problem != "" {
 			continue
 		}
+		var mayReplace []string
 		if pin := accepted[def.Name]; pin == nil {
-			def.Behaviour = policy.BehaviourDelete
+			def.Behaviour, mayReplace = policy.BehaviourDelete, goneNames
 		} else {
 			if def.Behaviour.Exceeds(pin.Behaviour) {
 				pin.Behaviour = def.Behaviour
 			}
 			def = pin
 		}
-		tools = append(tools, &Tool{Def: def, schema: sync.OnceValues(func() (*policy.Schema, error) {
+		tools = append(tools, &Tool{Def: def, MayReplace: mayReplace, schema: sync.OnceValues(func() (*policy.Schema, error) {
 			return policy.CompileSchema(def.InputSchema)
 		})})
 	}

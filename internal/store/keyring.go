@@ -8,8 +8,8 @@ import (
 )
 
 // ErrWrongKey means that the encryption key opens none of the database's key rings.
-var ErrWrongKey = errors.New("this database was written with another encryption key; " +
-	"put that key back in the data directory's encryption.key, or in HOLDPOINT_ENCRYPTION_KEY")
+var ErrWrongKey = errors.New("this data was written with another encryption key than the one given, or than the new one that is made when none is; " +
+	"put its own key in the data directory's encryption.key, or in HOLDPOINT_ENCRYPTION_KEY")
 
 // unlock opens the key ring, after making one in a new database.
 func (s *Store) unlock(ctx context.Context, key []byte) error {

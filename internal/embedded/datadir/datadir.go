@@ -54,6 +54,7 @@ func Open(ctx context.Context, path string) (*Dir, error) {
 	if err := dir.unpublish(); err != nil {
 		return nil, errors.Join(err, dir.lock.Close())
 	}
+	held.Store(dir, path)
 	return dir, nil
 }
 
@@ -62,6 +63,7 @@ func (d *Dir) Path() string { return d.path }
 
 // Close withdraws what Publish wrote and lets another server take the directory.
 func (d *Dir) Close() error {
+	held.Delete(d)
 	return errors.Join(d.unpublish(), d.lock.Close())
 }
 

@@ -17,6 +17,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/holdpoint/holdpoint/internal/embedded/datadir"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/source/toolkit"
 	"github.com/holdpoint/holdpoint/policy"
@@ -65,7 +66,12 @@ func (f files) tools() []tool {
 	}
 }
 
+var errHoldsDataDir = refusal("The root overlaps Holdpoint's data directory, which would make an agent an administrator. Choose another root.")
+
 func (f files) check() error {
+	if datadir.Overlaps(string(f)) {
+		return errHoldsDataDir
+	}
 	root, err := os.OpenRoot(string(f))
 	if err != nil {
 		return fmt.Errorf("the root cannot be opened: %w", err)
@@ -84,6 +90,9 @@ func (f files) in(operate fileOperation) func(context.Context, source.Caller, fi
 		// With one spelling for each path, a rule on "private/" is not dodged by "./private" or "a/../private".
 		if !fs.ValidPath(in.Path) || (in.To != "" && !fs.ValidPath(in.To)) {
 			return source.Result{}, refusal(`A path must be relative to the root, with no leading, trailing or doubled slash, and no "." or "..".`)
+		}
+		if datadir.Overlaps(string(f)) {
+			return source.Result{}, errHoldsDataDir
 		}
 		root, err := os.OpenRoot(string(f))
 		if err != nil {

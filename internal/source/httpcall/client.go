@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -121,6 +122,9 @@ func (c *Client) Send(ctx context.Context, r *Request) (*Reply, error) {
 		if err != nil && !reply.TooLarge {
 			return nil, err
 		}
+		if gatewayGaveUp(reply.Status) && resp.Request.Method != http.MethodGet && resp.Request.Method != http.MethodHead {
+			return nil, errors.New("a gateway answered HTTP " + strconv.Itoa(reply.Status) + " in the server's place")
+		}
 		if reply.Status == http.StatusUnauthorized {
 			if r.UserCredential != "" {
 				return nil, source.ErrCredentialRefused
@@ -159,4 +163,10 @@ func (c *Client) prepare(ctx context.Context, r *Request, address string) (*http
 		req.Header.Set(name, value)
 	}
 	return req, c.authorize(req, r.UserCredential)
+}
+
+// gatewayGaveUp reports whether a status says that a proxy lost the server's answer, so the server may have acted.
+func gatewayGaveUp(status int) bool {
+	const cloudflareUnknown, cloudflareTimeout = 520, 524
+	return status == http.StatusBadGateway || status == http.StatusGatewayTimeout || status == cloudflareUnknown || status == cloudflareTimeout
 }
