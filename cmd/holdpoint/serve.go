@@ -52,6 +52,7 @@ func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *servi
 	return c.Backend.start(ctx, func(dir *datadir.Dir, options service.Options) error {
 		ui, err := temporalui.New(temporalui.Options{
 			Address: options.Temporal.HostPort, Namespace: options.Temporal.Namespace, TLS: options.Temporal.ConnectionOptions.TLS,
+			APIKey: c.Backend.TemporalAPIKey,
 		})
 		if err != nil {
 			return err
