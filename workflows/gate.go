@@ -74,6 +74,7 @@ func Gate(ctx workflow.Context, input *holdpointv1.GateInput) (*holdpointv1.Gate
 		return nil, err
 	}
 	g.finishTelling(ctx)
+	dropRings(ctx) // A read may have seen the decision before its ring came.
 	return g.state, nil
 }
 
@@ -95,10 +96,7 @@ func (g *gate) awaitDecision(ctx workflow.Context) error {
 			AddReceive(doorbell, func(c workflow.ReceiveChannel, _ bool) { c.Receive(ctx, nil) }).
 			AddFuture(deadline, func(workflow.Future) {}).
 			Select(ctx)
-		// One read answers every ring so far. What a ring carries is never decoded.
-		for range doorbell.Len() {
-			doorbell.ReceiveAsync(nil)
-		}
+		dropRings(ctx) // One read answers them all.
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -107,6 +105,14 @@ func (g *gate) awaitDecision(ctx workflow.Context) error {
 		}
 	}
 	return nil
+}
+
+// dropRings empties the doorbell. What a ring carries is never decoded.
+func dropRings(ctx workflow.Context) {
+	doorbell := workflow.GetSignalChannel(ctx, DecisionSignal)
+	for range doorbell.Len() {
+		doorbell.ReceiveAsync(nil)
+	}
 }
 
 func timerUntil(ctx workflow.Context, at *timestamppb.Timestamp, summary string) workflow.Future {
