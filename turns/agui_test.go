@@ -24,7 +24,7 @@ func TestOfThreeCallsOnlyTheHeldOneRunsOnResume(t *testing.T) {
 	paused := w.say("t", "call shop__look {\"n\":1}\ncall shop__refund "+bigRefund+"\ncall shop__look {\"n\":3}")
 	require.Equal(t, []string{`{"n":1}`, `{"n":3}`}, paused.results)
 	require.Len(t, paused.questions, 1)
-	require.Equal(t, bigRefund, string(paused.questions[0].Preview)) //nolint:testifylint // JSONEq would round the numbers.
+	require.Equal(t, bigRefund, string(paused.questions[0].Preview))
 
 	w.restart()
 	for range 2 {

@@ -90,7 +90,7 @@ func (w *world) stream(as *servicetest.Client, path, body, upTo string) func() s
 	req, err := http.NewRequestWithContext(w.tb.Context(), http.MethodPost, as.URL+path, strings.NewReader(body))
 	require.NoError(w.tb, err)
 	req.Header = as.Header
-	resp, err := http.DefaultClient.Do(req) //nolint:bodyclose // The returned function does.
+	resp, err := http.DefaultClient.Do(req)
 	require.NoError(w.tb, err)
 	lines, heard := bufio.NewReader(resp.Body), ""
 	for !strings.Contains(heard, upTo) {
@@ -193,7 +193,11 @@ func (w *world) a2a(as *servicetest.Client, agent, method, params string) *task 
 		Error  struct{ Message string }
 	}
 	var wrapped struct{ Task task }
-	require.NoError(w.tb, json.Unmarshal([]byte(strings.TrimPrefix(body[strings.Index(body, "{"):], "data: ")), &reply, json.MatchCaseInsensitiveNames(true)), body)
+	object := body
+	if _, event, streamed := strings.Cut(body, "\ndata: "); streamed {
+		object = event
+	}
+	require.NoError(w.tb, json.Unmarshal([]byte(object), &reply, json.MatchCaseInsensitiveNames(true)), body)
 	if reply.Result != nil {
 		require.NoError(w.tb, json.Unmarshal(reply.Result, &wrapped.Task, json.MatchCaseInsensitiveNames(true)))
 		require.NoError(w.tb, json.Unmarshal(reply.Result, &wrapped, json.MatchCaseInsensitiveNames(true)))
