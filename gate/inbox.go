@@ -20,6 +20,9 @@ const (
 	AskedByMe Whose = "asked_by_me"
 )
 
+// labelBarred marks a gate whose hold excludes its requester.
+const labelBarred = "barred:"
+
 const (
 	// similarShown is how many like calls a card shows, out of the latest similarRead.
 	similarShown = 5
@@ -70,6 +73,9 @@ func (s *Service) Gates(ctx context.Context, person *identity.Person, whose Whos
 		return nil, "", nil
 	}
 	filter.Audience = audienceFor(w, person, whose)
+	if whose == ForMe {
+		filter.Except = barredLabels(w, person)
+	}
 	views = []*View{}
 	// Labels only narrow the search, so a page is filled from as many reads as it takes.
 	for {
@@ -108,6 +114,15 @@ func audienceFor(w *snapshot.Workspace, person *identity.Person, whose Whose) []
 		return labelsOf(w, user.Policy)
 	}
 	return append(labelsOf(w, user.Policy), asked)
+}
+
+// barredLabels returns the labels of the approvals that the person asked for and someone else must decide.
+// Without them, an inbox would open every such card only to leave it out.
+func barredLabels(w *snapshot.Workspace, person *identity.Person) []string {
+	if w.Policy.SomeoneElse {
+		return []string{labelAsked + person.Email}
+	}
+	return []string{labelBarred + person.Email}
 }
 
 func (s *Service) views(ctx context.Context, w *snapshot.Workspace, person *identity.Person, gates []*store.Gate) ([]*View, error) {

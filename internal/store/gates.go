@@ -138,8 +138,12 @@ type GateFilter struct {
 
 	// Audience selects gates that have any of these labels.
 	Audience []string
-	Subject  string
-	Kind     GateKind
+
+	// Except leaves out the approvals that have any of these labels.
+	Except []string
+
+	Subject string
+	Kind    GateKind
 
 	// These select by the gate's call. Tool is a served name or a real one.
 	Requester, Agent, Server, Source, Tool, RunID string
@@ -157,6 +161,9 @@ func (q *Queries) Gates(ctx context.Context, workspace string, f GateFilter, bef
 	}
 	if f.Audience != nil {
 		w.add("audience && ?", f.Audience)
+	}
+	if f.Except != nil {
+		w.add("NOT (kind = 'approval' AND audience && ?)", f.Except)
 	}
 	w.given("subject = ?", f.Subject)
 	w.given("kind = ?", string(f.Kind))
