@@ -60,7 +60,7 @@ func (b *baselineCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer w.Stop()
-	return serve(ctx, baselineRoutes(c))
+	return driver.Listen(ctx, baselineRoutes(c))
 }
 
 func baselineRoutes(c client.Client) http.Handler {

@@ -49,21 +49,27 @@ func (r *rig) directCall(size int) work {
 	return echo(r.direct, "/mcp", toolsCall("echo", arguments(size)), false)
 }
 
-// mcpCall starts a session as a client does, and returns a call within it.
+// mcpCall returns a call within a new session.
 func (r *rig) mcpCall(ctx context.Context, tool string, size int) (work, error) {
 	const path = "/mcp/main"
-	c := driver.Client{URL: r.agent.URL, Header: r.agent.Header.Clone()}
+	c, err := mcpSession(ctx, r.agent, path)
+	return echo(c, path, toolsCall("up__"+tool, arguments(size)), tool == "redacted"), err
+}
+
+// mcpSession starts a session as a client does, and returns a client within it.
+func mcpSession(ctx context.Context, agent driver.Client, path string) (driver.Client, error) {
+	c := driver.Client{URL: agent.URL, Header: agent.Header.Clone()}
 	reply, err := c.Send(ctx, http.MethodPost, path, []byte(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":`+
 		`{"protocolVersion":"`+mcpwire.LastWithSessions+`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`))
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	c.Header.Set(mcpwire.HeaderRevision, mcpwire.LastWithSessions)
 	if session := reply.Header.Get(mcpwire.HeaderSession); session != "" {
 		c.Header.Set(mcpwire.HeaderSession, session)
 	}
 	_, err = c.Send(ctx, http.MethodPost, path, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
-	return echo(c, path, toolsCall("up__"+tool, arguments(size)), tool == "redacted"), err
+	return c, err
 }
 
 // calls measures allowed calls through both doors.
@@ -85,12 +91,14 @@ func (r *rig) calls(ctx context.Context) error {
 	return nil
 }
 
+var sizes = []struct {
+	name  string
+	bytes int
+}{{"1 KB", 1_000}, {"100 KB", 100_000}, {"4 MB", 4_000_000}}
+
 // sizes measures one client with arguments, and so results, of growing size.
 func (r *rig) sizes(ctx context.Context) error {
-	for _, size := range []struct {
-		name  string
-		bytes int
-	}{{"1 KB", 1_000}, {"100 KB", 100_000}, {"4 MB", 4_000_000}} {
+	for _, size := range sizes {
 		plain, err := r.mcpCall(ctx, "echo", size.bytes)
 		if err != nil {
 			return err

@@ -93,11 +93,11 @@ func (r *rig) halves(g gateway) (toUpstream, toAgent gauge) {
 
 // holds measures the life of a held call against the baseline.
 func (r *rig) holds(ctx context.Context) error {
+	defer r.stopDownTo(len(r.stops))
 	client, err := r.startHelper(ctx, "baseline", filepath.Join(r.dir, "baseline"), r.direct.URL)
 	if err != nil {
 		return err
 	}
-	defer r.stopHelper()
 	ours, theirs := gateway{r.agent, r.approver}, gateway{client, client}
 
 	// The single client goes first, before either side has a backlog of its own upkeep.

@@ -48,9 +48,14 @@ func (r *rig) rate(unit work) gauge {
 }
 
 // latency measures one client's median, in milliseconds.
-func (r *rig) latency(unit work) gauge {
+func (r *rig) latency(unit work) gauge { return medianOver(r.Duration/3, unit) }
+
+// brief is latency for the many rows that look for growth, which shows in a few requests.
+func (r *rig) brief(unit work) gauge { return medianOver(r.Duration/20, unit) }
+
+func medianOver(length time.Duration, unit work) gauge {
 	return func(ctx context.Context) (float64, error) {
-		each, _, err := drive(ctx, 1, r.Duration/3, unit)
+		each, _, err := drive(ctx, 1, length, unit)
 		if err != nil {
 			return 0, err
 		}
@@ -81,7 +86,24 @@ func (r *rig) sample(ctx context.Context, gauges ...gauge) ([][]float64, error) 
 	return readings, nil
 }
 
+// contrast samples two times in milliseconds, and prints their row.
+func (r *rig) contrast(ctx context.Context, name string, ours gauge, against string, theirs gauge) error {
+	got, err := r.sample(ctx, ours, theirs)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	printRow(name, " ms", got[0], against, got[1])
+	return nil
+}
+
 const rowFormat = "%-46s %14s %14s %-10s %6s  %s\n"
+
+func printHeading(format string, args ...any) { fmt.Printf("\n"+format+"\n", args...) }
+
+// printFigure prints a median that has no reference.
+func printFigure(name, unit string, readings []float64) {
+	fmt.Printf(rowFormat, name, figure(readings, unit), "", "", "", "")
+}
 
 // printRow prints the medians, and the median and range of each round's own ratio.
 func printRow(name, unit string, ours []float64, against string, theirs []float64) {

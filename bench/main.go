@@ -22,10 +22,10 @@ import (
 
 type measureCmd struct {
 	Holdpoint string        `default:"bin/holdpoint" type:"existingfile" help:"The binary to measure."`
-	Rounds    int           `default:"5" help:"How many times to measure each row."`
-	Duration  time.Duration `default:"3s" help:"How long one measurement lasts."`
+	Rounds    int           `default:"3" help:"How many times to measure each row."`
+	Duration  time.Duration `default:"2s" help:"How long one measurement lasts."`
 	Clients   int           `default:"32" help:"How many clients call at once."`
-	Only      []string      `default:"calls,sizes,holds,waiting,start" enum:"calls,sizes,holds,waiting,start" help:"Which groups of rows to measure."`
+	Only      []string      `default:"calls,sizes,holds,waiting,memory,start,replica,tools,inputs,inbox,activity,pages" enum:"calls,sizes,holds,waiting,memory,start,replica,tools,inputs,inbox,activity,pages" help:"Which groups of rows to measure."`
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	var cli struct {
 		Measure  measureCmd  `cmd:"" default:"withargs" help:"Print the figures."`
 		Upstream upstreamCmd `cmd:"" hidden:""`
+		Wide     wideCmd     `cmd:"" hidden:""`
 		Baseline baselineCmd `cmd:"" hidden:""`
 	}
 	command := kong.Parse(&cli, kong.BindTo(ctx, (*context.Context)(nil)))
@@ -48,6 +49,7 @@ func (m *measureCmd) Validate() error {
 }
 
 func (m *measureCmd) Run(ctx context.Context) error {
+	began := time.Now()
 	r := &rig{measureCmd: m}
 	defer r.close()
 	if err := r.open(ctx); err != nil {
@@ -61,7 +63,10 @@ func (m *measureCmd) Run(ctx context.Context) error {
 		name    string
 		measure func(context.Context) error
 	}{
-		{"calls", r.calls}, {"sizes", r.sizes}, {"holds", r.holds}, {"waiting", r.waiting}, {"start", r.start},
+		{"calls", r.calls}, {"sizes", r.sizes}, {"holds", r.holds}, {"waiting", r.waiting}, {"memory", r.memory},
+		{"start", r.start}, {"replica", r.replica},
+		// These share two more installations, which would disturb the rows above.
+		{"tools", r.tools}, {"inputs", r.inputs}, {"inbox", r.inbox}, {"activity", r.activity}, {"pages", r.pages},
 	} {
 		if !slices.Contains(m.Only, group.name) {
 			continue
@@ -70,5 +75,6 @@ func (m *measureCmd) Run(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", group.name, err)
 		}
 	}
+	printHeading("Took %s.", time.Since(began).Round(time.Second))
 	return nil
 }

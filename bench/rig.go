@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,11 +34,16 @@ servers:
 // rig is the processes under measurement and the clients that call them.
 type rig struct {
 	*measureCmd
-	dir       string
-	helpers   []*driver.Process
-	holdpoint *driver.Holdpoint
+	dir string
+	// stops end what was started, last first.
+	stops []func() error
 
+	holdpoint               *driver.Holdpoint
 	direct, agent, approver driver.Client
+
+	// sites and wide are started by the first group that needs them.
+	sites []*site
+	wide  driver.Client
 }
 
 func (r *rig) open(ctx context.Context) (err error) {
@@ -49,25 +53,20 @@ func (r *rig) open(ctx context.Context) (err error) {
 	if r.direct, err = r.startHelper(ctx, "upstream"); err != nil {
 		return err
 	}
-	h := &driver.Holdpoint{Binary: r.Holdpoint, Home: r.dir}
-	if err := h.Serve(ctx); err != nil {
+	if r.holdpoint, err = r.install(ctx, "main", r.configuration()); err != nil {
 		return err
 	}
-	r.holdpoint = h
-	if err := h.Apply(ctx, fmt.Sprintf(configuration, r.direct.URL+"/mcp", fillerRules())); err != nil {
-		return err
-	}
-	password := rand.Text()
-	if _, err := h.Run(ctx, password, "user", "set-password", "admin@example.com"); err != nil {
-		return err
-	}
-	key, err := h.Run(ctx, "", "key", "create", "--user", "admin@example.com", "--agent", "bench")
+	key, err := newKey(ctx, r.holdpoint, adminEmail)
 	if err != nil {
 		return err
 	}
-	token, err := h.Run(ctx, password, "token", "create", "--user", "admin@example.com", "--scope", "decide")
-	r.agent, r.approver = driver.NewClient(h.URL, key), driver.NewClient(h.URL, token)
+	admin, err := signIn(ctx, r.holdpoint, adminEmail)
+	r.agent, r.approver = driver.NewClient(r.holdpoint.URL, key), admin.api
 	return err
+}
+
+func (r *rig) configuration() string {
+	return fmt.Sprintf(configuration, r.direct.URL+"/mcp", fillerRules())
 }
 
 func fillerRules() string {
@@ -92,24 +91,20 @@ func (r *rig) startHelper(ctx context.Context, args ...string) (driver.Client, e
 	if err != nil {
 		return driver.Client{}, err
 	}
-	r.helpers = append(r.helpers, helper)
-	url, err := helper.Await(ctx, `listening on (\S+)\n`)
+	r.stops = append(r.stops, helper.Stop)
+	url, err := helper.Await(ctx, driver.Listening)
 	return driver.NewClient(url, ""), err
 }
 
-// stopHelper stops the helper that was started last.
-func (r *rig) stopHelper() {
-	last := len(r.helpers) - 1
-	_ = r.helpers[last].Stop()
-	r.helpers = slices.Delete(r.helpers, last, last+1)
+// stopDownTo stops what was started last, until count things are left.
+func (r *rig) stopDownTo(count int) {
+	for _, stop := range slices.Backward(r.stops[count:]) {
+		_ = stop()
+	}
+	r.stops = r.stops[:count]
 }
 
 func (r *rig) close() {
-	if r.holdpoint != nil {
-		_ = r.holdpoint.Stop()
-	}
-	for len(r.helpers) > 0 {
-		r.stopHelper()
-	}
+	r.stopDownTo(0)
 	_ = os.RemoveAll(r.dir)
 }

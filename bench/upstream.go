@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,10 +15,8 @@ import (
 type upstreamCmd struct{}
 
 func (upstreamCmd) Run(ctx context.Context) error {
-	return serve(ctx, driver.Upstream(toolList(), runTool))
+	return driver.Listen(ctx, driver.Upstream(toolList(), runTool))
 }
-
-func serve(ctx context.Context, handler http.Handler) error { return driver.Listen(ctx, handler) }
 
 func runTool(_ context.Context, tool string, arguments jsontext.Value) string {
 	if tool == "held" {

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/e2e/driver"
+)
+
+const smallInput = 1000
+
+// inputs measures the other ways in, each on an input and on one a hundred times larger.
+func (r *rig) inputs(ctx context.Context) error {
+	small, large, err := r.pair(ctx)
+	if err != nil {
+		return err
+	}
+	printHeading("Inputs of 100 KB against 1 KB, and the large site's configuration against the small one's; linear is 100 or less")
+	for _, door := range []struct {
+		name string
+		work func(arguments string) work
+	}{
+		{"Script that makes one call", small.script},
+		{"OpenAPI call", func(arguments string) work {
+			return echo(small.agent, "/v1/calls", driver.CallBody("api__echo", arguments), false)
+		}},
+	} {
+		if err := r.contrast(ctx, door.name, r.brief(door.work(arguments(smallInput*growth))), "1/100", r.brief(door.work(arguments(smallInput)))); err != nil {
+			return err
+		}
+	}
+	return r.compare(ctx, small, large, row{"apply, with one rule changed", (*site).apply})
+}
+
+func (s *site) script(arguments string) work {
+	const script = `return callTool('up__echo', args).result.structuredContent`
+	return echo(s.agent, "/v1/scripts", `{"server":"main","script":"`+script+`","args":`+arguments+`}`, false)
+}
+
+// apply changes a rule's message, and checks that the next denial has the new one.
+func (s *site) apply() work {
+	return func(ctx context.Context) error {
+		message := fmt.Sprintf("refusal %d.", serial.Add(1))
+		if err := s.Apply(ctx, strings.Replace(s.configuration, "not this one", message, 1)); err != nil {
+			return err
+		}
+		reply, err := s.agent.Send(ctx, http.MethodPost, "/v1/calls", []byte(driver.CallBody("up__other_1", arguments(smallArguments))))
+		if err == nil && !strings.Contains(string(reply.Body), message) {
+			err = fmt.Errorf("a call after apply got %s, want %q", reply.Body, message)
+		}
+		return err
+	}
+}
