@@ -85,11 +85,17 @@ func (c *card) deciders(w *snapshot.Workspace, gate *store.Gate, call *store.Cal
 const (
 	labelAdmins = "role:admin"
 	labelAsked  = "asked:"
+
+	// labelBarred marks a gate whose hold excludes its requester.
+	labelBarred = "barred:"
 )
 
 // audience returns labels that cover everyone who may decide the gate, and its requester.
 func (c *card) audience(requester string) []string {
 	labels := []string{labelAsked + requester}
+	if c.Pause.Hold.SomeoneElse {
+		labels = append(labels, labelBarred+requester)
+	}
 	switch {
 	case c.kind() != store.GateApproval:
 		return append(labels, requester)

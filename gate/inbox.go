@@ -20,9 +20,6 @@ const (
 	AskedByMe Whose = "asked_by_me"
 )
 
-// labelBarred marks a gate whose hold excludes its requester.
-const labelBarred = "barred:"
-
 const (
 	// similarShown is how many like calls a card shows, out of the latest similarRead.
 	similarShown = 5
