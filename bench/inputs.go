@@ -26,6 +26,7 @@ func (r *rig) inputs(ctx context.Context) error {
 		{"OpenAPI call", func(arguments string) work {
 			return echo(small.agent, "/v1/calls", driver.CallBody("api__echo", arguments), false)
 		}},
+		{"Hook command", small.hook},
 	} {
 		if err := r.contrast(ctx, door.name, r.brief(door.work(arguments(smallInput*growth))), "1/100", r.brief(door.work(arguments(smallInput)))); err != nil {
 			return err
@@ -37,6 +38,20 @@ func (r *rig) inputs(ctx context.Context) error {
 func (s *site) script(arguments string) work {
 	const script = `return callTool('up__echo', args).result.structuredContent`
 	return echo(s.agent, "/v1/scripts", `{"server":"main","script":"`+script+`","args":`+arguments+`}`, false)
+}
+
+// hook runs the command as a coding agent does before each of its own tools.
+func (s *site) hook(arguments string) work {
+	event := `{"hook_event_name":"PreToolUse","session_id":"bench","cwd":"/","tool_name":"Write","tool_input":` + arguments + `}`
+	return func(ctx context.Context) error {
+		cmd := s.Command(ctx, "hook", "claude-code", "--url", s.URL)
+		cmd.Env, cmd.Stdin = append(cmd.Env, "HOLDPOINT_KEY="+s.key), strings.NewReader(event)
+		output, err := cmd.CombinedOutput()
+		if err != nil || !strings.Contains(string(output), `"allow"`) {
+			return fmt.Errorf("the hook ended with %s and printed: %.300s", cmd.ProcessState, output)
+		}
+		return nil
+	}
 }
 
 // apply changes a rule's message, and checks that the next denial has the new one.

@@ -38,6 +38,8 @@ func (r *rig) pages(ctx context.Context) error {
 		{"/agents", "agent-0"},
 		{"/agents/bench", "bench"},
 		{"/agents/bench/audit", "/activity/calls/"},
+		{"/playground", "Playground"},
+		{"/workflows", "Workflows"},
 		{"/connect", "wide"},
 		{"/connect/servers/wide", "/mcp/wide"},
 		{"/settings", adminEmail},

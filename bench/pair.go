@@ -56,8 +56,11 @@ sources:
           "requestBody": {"content": {"application/json": {"schema": {"type": "object", "properties":
             {"amount": {"type": "number"}, "card": {"type": "string"}, "origin": {"type": "string"}, "lines": {"type": "array"}}}}}},
           "responses": {"200": {"description": "The body."}}}}}}
+  - name: claude-code
+    local: {tools: [{name: Write, behaviour: write}]}
 servers:
   - {name: main, sources: [up, api]}
+  - {name: claude-code, sources: [claude-code]}
   - {name: wide, sources: [wide]}
 `
 
