@@ -8,11 +8,13 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cli"
 	"github.com/holdpoint/holdpoint/internal/cli/hook"
+	"github.com/holdpoint/holdpoint/internal/cli/setup"
 )
 
-// hookCommands only lists the hook in the help. It is run by exitAsHook.
+// hookCommands are for coding agents. Hook is only listed in the help, and is run by exitAsHook.
 type hookCommands struct {
-	Hook struct{} `cmd:"" help:"Put a coding agent's own tools before Holdpoint: hook claude-code."`
+	Init setup.Init `cmd:"" help:"Put Claude Code or Cursor behind Holdpoint."`
+	Hook struct{}   `cmd:"" help:"Put a coding agent's own tools before Holdpoint: hook claude-code."`
 }
 
 // exitAsHook runs `holdpoint hook` and exits, and returns for any other command. It comes before the shared

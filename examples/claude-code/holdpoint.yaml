@@ -56,3 +56,7 @@ sources:
 servers:
   - name: claude-code
     sources: [claude-code]
+    on_pause: hold
+  - name: claude-code-mcp   # `holdpoint init claude-code` adds the MCP servers that it imports
+    agent: claude-code
+    on_pause: hold

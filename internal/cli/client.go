@@ -36,6 +36,9 @@ type Problem struct {
 
 func (p *Problem) Error() string { return explain(p.Detail, p.Errors) }
 
+// URL returns the server's address.
+func (c *Client) URL() string { return c.url }
+
 // Path joins the segments of a path, escaping each, as in Path("v1", "agents", name).
 func Path(segments ...string) (path string) {
 	for _, segment := range segments {

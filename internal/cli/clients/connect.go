@@ -11,14 +11,18 @@ import (
 
 // Connect is the stdio bridge. It runs beside the agent, so it takes an agent's key and never the data directory.
 type Connect struct {
-	URL    string `env:"HOLDPOINT_URL" default:"http://127.0.0.1:8080" placeholder:"URL" help:"Holdpoint's address, or the whole address of a server's MCP endpoint."`
-	Server string `env:"HOLDPOINT_SERVER" default:"main" placeholder:"NAME" help:"The server whose tools the client gets."`
-	Key    string `env:"HOLDPOINT_KEY" placeholder:"KEY" help:"The agent's key. Prefer the variable: other users can see a command line."`
+	URL     string `env:"HOLDPOINT_URL" default:"http://127.0.0.1:8080" placeholder:"URL" help:"Holdpoint's address, or the whole address of a server's MCP endpoint."`
+	Server  string `env:"HOLDPOINT_SERVER" default:"main" placeholder:"NAME" help:"The server whose tools the client gets."`
+	Key     string `env:"HOLDPOINT_KEY" placeholder:"KEY" help:"The agent's key. Prefer the variable: other users can see a command line."`
+	KeyFile string `env:"HOLDPOINT_KEY_FILE" placeholder:"FILE" help:"A file that holds the key. It wins over --key."`
 }
 
 // Run serves until the client closes standard input.
 func (c *Connect) Run(ctx context.Context, t *cli.Terminal) error {
-	key := strings.TrimSpace(c.Key)
+	key, err := cli.Key(c.Key, c.KeyFile)
+	if err != nil {
+		return err
+	}
 	if key == "" {
 		return errors.New("set HOLDPOINT_KEY to a key from `holdpoint key create`")
 	}

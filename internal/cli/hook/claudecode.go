@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,6 +43,9 @@ func (c *claudeCode) answer(ctx context.Context, door *client.Client, term *cli.
 	if err != nil {
 		return err
 	}
+	if c.SkipMCP != "" && strings.HasPrefix(e.Tool, "mcp__"+c.SkipMCP+"__") {
+		return write(term, decision{Event: preToolUse})
+	}
 	req := client.Request{Server: c.Server, Tool: c.Source + "__" + e.Tool, Arguments: stdjson.RawMessage(e.Input), ThreadID: e.SessionID}
 	if e.Directory != "" {
 		// An approver cannot judge a relative path without it.
@@ -54,9 +58,13 @@ func (c *claudeCode) answer(ctx context.Context, door *client.Client, term *cli.
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	return write(term, c.decide(e, call))
+}
+
+func write(term *cli.Terminal, d decision) error {
 	return term.JSON(struct {
 		Decision decision `json:"hookSpecificOutput"`
-	}{c.decide(e, call)})
+	}{d})
 }
 
 // decide lets the tool run only on arguments that were released to this very process.

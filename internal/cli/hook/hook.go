@@ -8,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -33,6 +31,7 @@ type claudeCode struct {
 	Server  string        `default:"claude-code" help:"The server to call."`
 	Source  string        `default:"claude-code" help:"The local source that stands for Claude Code's tools."`
 	Timeout time.Duration `default:"9m" help:"Withdraw the call and block after this long. Keep it 10s or more below the hook's timeout."`
+	SkipMCP string        `name:"skip-mcp" env:"-" placeholder:"NAME" help:"Claude Code's name for the MCP server that is Holdpoint. Its calls are judged there, and not here too."`
 	Prompt  bool          `help:"Leave a call that no person approved to Claude Code's own permission prompts too."`
 }
 
@@ -69,16 +68,11 @@ func run(ctx context.Context, args []string, term *cli.Terminal) error {
 }
 
 func (c *claudeCode) connect() (*client.Client, error) {
-	key := c.Key
-	if c.KeyFile != "" {
-		data, err := os.ReadFile(c.KeyFile)
-		if err != nil {
-			return nil, err
-		}
-		key = string(data)
-	}
+	key, err := cli.Key(c.Key, c.KeyFile)
 	switch {
-	case strings.TrimSpace(key) == "":
+	case err != nil:
+		return nil, err
+	case key == "":
 		return nil, errors.New("give the agent's key in --key-file or HOLDPOINT_KEY")
 	case netguard.CheckURL(c.URL) != nil:
 		return nil, errors.New("--url must be an http:// or https:// address")
