@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -145,12 +146,10 @@ func given(value jsontext.Value) bool { return len(value) > 0 && value.Kind() !=
 
 func (g *loaded) editable() bool { return g.Kind == store.GateApproval && !isQuestion(g.call) }
 
-// workflowsSource serves workflows as tools. A standing answer is tied to a configured source, which it is not.
-const workflowsSource = "workflows"
-
 func (g *loaded) scopes() []policy.Scope {
 	scopes := []policy.Scope{policy.ScopeOnce}
-	if g.call.Source == workflowsSource {
+	// A standing answer is tied to a configured source, which the source of workflows is not.
+	if g.call.Source == flow.Source {
 		return scopes
 	}
 	for _, scope := range g.card.Pause.Scopes {
@@ -163,7 +162,7 @@ func (g *loaded) scopes() []policy.Scope {
 
 // apply makes the answer's edits, casts its vote, and ends the gate if that settles it. It returns all votes.
 func (s *Service) apply(ctx context.Context, d *deciding) ([]*store.Vote, error) {
-	answer, gate := d.answer, d.loaded.Gate
+	answer, gate := d.answer, d.Gate
 	if err := d.revise(ctx); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func TestApprovedCallRunsOnceWithItsDigits(t *testing.T) {
 	require.Contains(t, string(done.Result), "9007199254740993")
 	require.Contains(t, string(done.Result), "10.10")
 	require.Len(t, w.upstream.Calls(), 2)
-	require.Equal(t, arguments, string(w.upstream.Calls()[1].Arguments))
+	require.Equal(t, arguments, w.upstream.Calls()[1].Arguments)
 
 	var story []string
 	for _, event := range w.admin.Journal("call_id=" + call.ID) {

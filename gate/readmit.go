@@ -168,7 +168,7 @@ func (s *Service) decideAgain(ctx context.Context, a *admission) error {
 	now, err := digest(&s.store.Queries, a.binding(&s.store.Queries), a.decision.Arguments)
 	for _, then := range approved {
 		if !bytes.Equal(then, now) {
-			a.refuse(ReasonChanged, "The arguments or the destination of this call changed after it was put up for approval. Ask again.")
+			a.refuse(ReasonChanged, "After this call was put up for approval, its arguments changed, or what it goes to: the address, credential, script or workflow version. Ask again.")
 		}
 	}
 	return err

@@ -102,7 +102,7 @@ func (d *deciding) fillForm(ctx context.Context) error {
 		if d.Card, err = encode(d.card); err != nil {
 			return err
 		}
-		return d.ReviseGate(ctx, d.loaded.Gate, nil)
+		return d.ReviseGate(ctx, d.Gate, nil)
 	}
 	request, err := readRequest(ctx, d.Queries, d.CallID)
 	if err != nil {
@@ -139,7 +139,7 @@ func (d *deciding) storeRevision(ctx context.Context, request *stored, decision 
 		// The link was built from the arguments as they were.
 		d.card.Pause.Link = ""
 	}
-	if err := d.card.show(d.Queries, d.loaded.Gate, decision.Arguments); err != nil {
+	if err := d.card.show(d.Queries, d.Gate, decision.Arguments); err != nil {
 		return err
 	}
 	data, err := encode(request)
@@ -149,7 +149,7 @@ func (d *deciding) storeRevision(ctx context.Context, request *stored, decision 
 	if err := d.SetCallRequest(ctx, d.CallID, data); err != nil {
 		return err
 	}
-	return d.ReviseGate(ctx, d.loaded.Gate, decision.Arguments)
+	return d.ReviseGate(ctx, d.Gate, decision.Arguments)
 }
 
 func orEmpty(object jsontext.Value) jsontext.Value {

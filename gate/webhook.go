@@ -64,7 +64,7 @@ func (s *Service) postWebhook(ctx context.Context, a *admission, call *policy.We
 	if call.Rule.On == policy.OnSource {
 		private = a.tool.Source.MayReachPrivate(call.Webhook.URL)
 	}
-	resp, err := s.webhooks[private].Do(req) //nolint:bodyclose // ReadBody closes it.
+	resp, err := s.webhooks[private].Do(req)
 	if err != nil {
 		return reply, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
@@ -127,7 +128,7 @@ func agentFor(w *snapshot.Workspace, by *identity.Person, user *snapshot.User, s
 func checkTools(w *snapshot.Workspace, entries []string) error {
 	for _, entry := range entries {
 		source, _, prefixed := strings.Cut(entry, snapshot.Separator)
-		if prefixed && !strings.Contains(source, "*") && w.Sources[source] == nil && source != "workflows" {
+		if prefixed && !strings.Contains(source, "*") && w.Sources[source] == nil && source != flow.Source {
 			return invalid("The tool %q names the source %q, and there is none.", entry, source)
 		}
 	}

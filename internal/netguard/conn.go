@@ -76,7 +76,7 @@ func (c *Client) connect(req *http.Request) (_ *conn, err error) {
 		opened.use(stream)
 	}
 	if secured, ok := stream.(*tls.Conn); ok && err == nil {
-		err = secured.Handshake()
+		err = secured.HandshakeContext(ctx)
 	}
 	if !stop() || err != nil {
 		opened.close()
@@ -152,7 +152,7 @@ func (c *conn) quiet() (quiet bool) {
 	raw, err := c.socket.(syscall.Conn).SyscallConn()
 	return err == nil && c.reader.Buffered() == 0 && raw.Read(func(fd uintptr) bool {
 		var probe [1]byte
-		_, err := syscall.Read(int(fd), probe[:]) //nolint:gosec // A descriptor fits an int.
+		_, err := syscall.Read(int(fd), probe[:])
 		quiet = errors.Is(err, syscall.EAGAIN)
 		return true
 	}) == nil && quiet

@@ -112,7 +112,7 @@ func TestFailuresSayWhetherTheRequestWentOut(t *testing.T) {
 	require.ErrorIs(t, err, netguard.ErrNotSent)
 	require.ErrorContains(t, err, "certificate")
 
-	_, err = client.Standard().Get(untrusted.URL + "/s3cret") //nolint:noctx // It fails.
+	_, err = client.Standard().Get(untrusted.URL + "/s3cret")
 	require.NotContains(t, netguard.Scrub(err).Error(), "s3cret")
 
 	ctx, cancel := context.WithCancel(t.Context())

@@ -132,10 +132,10 @@ func (s *Server) serve(src *Source, tool *Tool) {
 
 // servedName returns a name that clients accept. It depends on no other tool, so it stays the same as tools
 // come and go; a name that had to be changed ends in a hash of the real one, which keeps it distinct.
-func servedName(full, real string, unprefixed bool) string {
+func servedName(full, own string, unprefixed bool) string {
 	name := full
-	if unprefixed && real != "" && real != ApprovalStatusTool && real != ScriptTool && !strings.Contains(real, Separator) {
-		name = real
+	if unprefixed && own != "" && own != ApprovalStatusTool && own != ScriptTool && !strings.Contains(own, Separator) {
+		name = own
 	}
 	safe := unsafeInName.ReplaceAllString(name, "_")
 	if safe == name && len(name) <= maxName {
