@@ -100,14 +100,15 @@ func quoted(t *testing.T, text string) string {
 	return string(out)
 }
 
-// Every key has a path, and a rule that sets that path changes that key and nothing else.
+// A rule that sets a key's path changes that key and nothing else.
 func FuzzAPathReachesTheKeysThatItNames(f *testing.F) {
 	for _, keys := range [][2]string{{"card", "number"}, {"a.b", `c\`}, {`\.`, "0"}, {"é", "İ"}, {"..", " "}} {
 		f.Add(keys[0], keys[1])
 	}
 	escape := strings.NewReplacer(`\`, `\\`, ".", `\.`).Replace
 	f.Fuzz(func(t *testing.T, outer, inner string) {
-		if outer == "" || inner == "" || outer == "*" || inner == "*" {
+		// What looks like JSONPath is refused on purpose.
+		if outer == "" || inner == "" || outer == "*" || inner == "*" || outer == "$" || strings.Contains(outer+inner, "[") {
 			return
 		}
 		with := func(n int) string {

@@ -52,17 +52,19 @@ func eventsOf(t *testing.T, stream io.Reader) (events []string) {
 	}
 }
 
-// However a stream arrives it has the same events, and one that breaks off never yields half of one.
+// However a stream arrives and ends its lines it has the same events, and one that breaks off never yields half of one.
 func FuzzAnEventIsWholeOrAbsent(f *testing.F) {
 	for _, stream := range []string{
 		"data: {}\n\n", "id: 1\r\ndata: {\r\ndata:}\r\n\r\n: ping\n\nretry: 5\ndata: 2\n\n", "data\n\ndata: x", "data: a\n\r\rdata: b\n\n",
-		"data: " + strings.Repeat("x", 5000) + "\n\n",
+		"data: 1\r\rdata: 2\r\r", "data: 12\n\r0", "data: " + strings.Repeat("x", 5000) + "\n\n",
 	} {
 		f.Add(stream, uint(9))
 	}
 	f.Fuzz(func(t *testing.T, stream string, cut uint) {
 		whole := eventsOf(t, strings.NewReader(stream))
 		require.Equal(t, whole, eventsOf(t, iotest.OneByteReader(strings.NewReader(stream))))
+		lineFeeds := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream)
+		require.Equal(t, whole, eventsOf(t, strings.NewReader(lineFeeds)))
 		part := eventsOf(t, strings.NewReader(stream[:cut%uint(len(stream)+1)]))
 		require.LessOrEqual(t, len(part), len(whole))
 		for i, event := range part {

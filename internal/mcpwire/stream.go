@@ -55,8 +55,32 @@ type Replies struct {
 func (r *Replies) Start(resp *http.Response) {
 	r.resp, r.events, r.done = resp, nil, false
 	if IsEventStream(resp) {
-		r.events = bufio.NewReader(resp.Body)
+		r.events = bufio.NewReader(&lineFeeds{Reader: resp.Body})
 	}
+}
+
+// lineFeeds turns each line ending that an event stream may use (CR LF, CR or LF) into LF.
+type lineFeeds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, c := range p[:n] {
+		switch {
+		case c == '\r':
+			kept = append(kept, '\n')
+		case c != '\n' || !l.afterCR:
+			kept = append(kept, c)
+		}
+		l.afterCR = c == '\r'
+	}
+	return len(kept), err
 }
 
 // IsEventStream reports whether a response is a stream of server-sent events.
