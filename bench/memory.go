@@ -13,7 +13,7 @@ import (
 // memory measures what Holdpoint allocates for a call, for each byte of its arguments, which come back as its result.
 // Resident memory would mostly show when the collector last ran.
 func (r *rig) memory(ctx context.Context) error {
-	printHeading("Bytes allocated for each byte of arguments; linear is 1 or less")
+	printHeading("Bytes allocated for each byte of arguments; linear is about 1")
 	for _, tool := range []struct{ name, words string }{{"echo", ""}, {"redacted", " with redact"}} {
 		gauges := make([]gauge, len(sizes))
 		for i, size := range sizes {

@@ -6,21 +6,24 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/holdpoint/holdpoint/e2e/driver"
 )
 
-// fullPage is how many items a list or a page has at most.
+// fullPage is how many items a page of the portal shows.
 const fullPage = 50
 
 type items[T any] struct {
 	Items []T `json:"items"`
 }
 
-// listOf reads a list that must have count items.
+// listOf reads a page of a list, which must have count items.
 func listOf(c driver.Client, path string, count int) work {
+	path, query, _ := strings.Cut(path, "?")
+	path = fmt.Sprintf("%s?limit=%d&%s", path, fullPage, query)
 	return func(ctx context.Context) error {
 		list, err := driver.Fetch[items[jsontext.Value]](ctx, c, http.MethodGet, path, "", http.StatusOK)
 		if err == nil && len(list.Items) != count {
