@@ -148,7 +148,7 @@ func (s *site) read(ctx context.Context, p *plan, id string) (*call, error) {
 
 // act sends one answer to a held call, once.
 func (s *site) act(ctx context.Context, p *plan, held *call, act check.Act) error {
-	credential, path, body := s.token, "/v1/gates/"+held.ApprovalID+"/decision", `{"decision":"approve","revision":1}`
+	credential, path, body := s.token, "/v1/gates/"+held.ApprovalID+"/decision", `{"decision":"approve","revision":1}` //nolint:gosec // A route, not a credential.
 	switch {
 	case act == check.Withdraw:
 		credential, path, body = s.keys[p.key], "/v1/calls/"+held.ID+"/cancel", ""

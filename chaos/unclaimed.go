@@ -13,11 +13,11 @@ import (
 	"github.com/holdpoint/holdpoint/chaos/check"
 )
 
-// The claim of an approved call, and what is left of it: the journal event alone.
+// The claim of an approved call, and what is left of it: the call is journaled and sent, but its row is not changed.
 const (
 	claimFile    = "gate/readmit.go"
 	claim        = "s.claim(ctx, c, a)"
-	withoutClaim = "c.Append(ctx, s.decisionRecord(a))"
+	withoutClaim = "func() error { a.row.Status = store.CallRunning; return c.Append(ctx, s.decisionRecord(a)) }()"
 )
 
 // unclaimedCmd shows that the checker can fail. It builds a Holdpoint that sends approved calls without claiming them.
