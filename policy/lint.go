@@ -36,16 +36,20 @@ type linter struct {
 
 	// closed holds, for each tool, the first rule that denies every call to it.
 	closed map[*Tool]*rule
+
+	// held holds, for each tool, the rules so far that can hold a call to it.
+	held map[*Tool][]*rule
 }
 
 // Lint finds what is valid but almost surely a mistake. A hold or deny that matches no tool is an error, unless it is
 // optional or a source that it may be meant for is unreachable. The rest are warnings: another rule that matches no
-// tool, a rule or action that is never reached, an argument that the tool lacks, and a hold that too few can decide.
+// tool, a rule or action that is never reached, a refusal below a hold, an argument that a tool lacks, and a hold that
+// too few can decide.
 func Lint(rules *Rules, known Known) (errs, warnings Problems) {
 	if rules == nil {
 		return nil, nil
 	}
-	l := linter{Known: known, closed: map[*Tool]*rule{}}
+	l := linter{Known: known, closed: map[*Tool]*rule{}, held: map[*Tool][]*rule{}}
 	for i, r := range rules.all {
 		l.errs.rule, l.warnings.rule = i, i
 		tools, complete := l.matching(r)
@@ -53,7 +57,9 @@ func Lint(rules *Rules, known Known) (errs, warnings Problems) {
 			l.unmatched(r)
 		}
 		l.reach(r, tools, complete)
+		l.order(r, tools)
 		l.arguments(r, tools)
+		l.partlyLacking(r, tools)
 		for j, a := range r.actions {
 			if a.verb == verbHold {
 				l.warnings.deciders(*a.Hold, known, field{"actions"}.at(j).in("hold"))
@@ -142,6 +148,47 @@ func (l *linter) reach(r *rule, tools []*Tool, complete bool) {
 	if r.when == nil && (r.Match.Agent == "" || r.Match.Agent == "*") {
 		for _, tool := range tools {
 			l.closed[tool] = cmp.Or(l.closed[tool], r)
+		}
+	}
+}
+
+// order warns of a refusal that is only judged once a hold above it has been approved.
+func (l *linter) order(r *rule, tools []*Tool) {
+	for i, a := range r.actions {
+		for _, tool := range tools {
+			if a.verb == verbHold && l.closed[tool] == nil {
+				l.held[tool] = append(l.held[tool], r)
+			}
+			if !a.refusesOutright() {
+				continue
+			}
+			if at := slices.IndexFunc(l.held[tool], r.sharesAgents); at >= 0 {
+				l.warnings.report(field{"actions"}.at(i), "the hold in %q comes first, so people can be asked about a call to %s "+
+					"that this then refuses; move this above the hold", l.held[tool][at].Name, tool.Name)
+				break
+			}
+		}
+	}
+}
+
+// sharesAgents reports whether one agent might match both rules. Two wildcards are taken to overlap.
+func (r *rule) sharesAgents(other *rule) bool {
+	a, b := cmp.Or(r.Match.Agent, "*"), cmp.Or(other.Match.Agent, "*")
+	return Wildcard(a, b) || Wildcard(b, a) || strings.Contains(a, "*") && strings.Contains(b, "*")
+}
+
+// partlyLacking warns of a bound or a require that denies some of its tools outright. A condition may leave those out.
+func (l *linter) partlyLacking(r *rule, tools []*Tool) {
+	for i, a := range r.actions {
+		if r.when != nil || !a.refusesOutright() {
+			continue
+		}
+		for _, p := range a.paths {
+			lacking := slices.DeleteFunc(slices.Clone(tools), func(tool *Tool) bool { return !tool.Schema.lacks(p) })
+			if len(lacking) > 0 && len(lacking) < len(tools) {
+				l.warnings.report(field{"actions"}.at(i), "the argument %s is missing from %d of the %d matching tools, such as %s, "+
+					"so their calls are denied; narrow the match", p, len(lacking), len(tools), lacking[0].Name)
+			}
 		}
 	}
 }
