@@ -1,9 +1,11 @@
 package config
 
 import (
+	"encoding/base64"
 	"net/netip"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/policy"
@@ -17,6 +19,23 @@ func (v *validator) address(field, address string) bool {
 	return err == nil
 }
 
+// shortestSecret is the fewest bytes that Standard Webhooks asks of a signing key.
+const shortestSecret = 24
+
+func (v *validator) signingSecret(field, secret string) {
+	key := []byte(secret)
+	if encoded, found := strings.CutPrefix(secret, "whsec_"); found {
+		var err error
+		if key, err = base64.StdEncoding.DecodeString(encoded); err != nil {
+			v.warn(field, "starts with whsec_ and does not go on in base64, so nothing can be signed or sent")
+			return
+		}
+	}
+	if secret != "" && len(key) < shortestSecret {
+		v.warn(field, "the signing secret is shorter than %d bytes, so it could be guessed; use whsec_ and 32 random bytes in base64", shortestSecret)
+	}
+}
+
 func (v *validator) target(t Target) {
 	oneOf(v, "target.format", t.Format, FormatSlack, FormatJSON)
 	switch {
@@ -25,6 +44,7 @@ func (v *validator) target(t Target) {
 	case t.Webhook != "" && v.address("target.webhook", t.Webhook) && inTheClear(t.Webhook):
 		v.fail("target.webhook", "must be an https:// address; plain http is for this machine only")
 	}
+	v.signingSecret("target.secret", t.Secret)
 	if t.Email != "" {
 		v.email("target.email", t.Email)
 		if !v.Mail {
