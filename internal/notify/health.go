@@ -41,7 +41,7 @@ func (s *Service) Test(ctx context.Context, by *identity.Person, ref config.Ref)
 	ways := s.routesOn(w, ref, people...)
 	if len(ways) == 0 {
 		return nil, fault.New(fault.Invalid, "nowhere_to_send",
-			"The %s has nowhere to send a test. Save a target first; slack_approvers is tested by a user, who gets the message.", ref)
+			"There is nowhere to send a test. %s", firstStep(ref))
 	}
 	if taken, err := s.store.TakeRate(ctx, "tests "+w.Name+" "+by.Email, testsPerMinute, time.Minute); !taken {
 		return nil, cmp.Or[error](err, fault.New(fault.TooMany, "too_many_tests", "You can send %d tests a minute. Wait a little.", testsPerMinute))
@@ -60,6 +60,13 @@ func (s *Service) Test(ctx context.Context, by *identity.Person, ref config.Ref)
 		deliveries = append(deliveries, Delivery{r.medium, r.recipient, problem})
 	}
 	return sorted(deliveries), nil
+}
+
+func firstStep(ref config.Ref) string {
+	if ref.Kind == config.KindAgent {
+		return "Save a callback on " + named(ref) + " first."
+	}
+	return "Save a target on " + named(ref) + " first; slack_approvers is tested by a user, who gets the message."
 }
 
 func (s *Service) test(ctx context.Context, d *store.Destination, r route) (problem string, err error) {
@@ -82,6 +89,9 @@ func (s *Service) Failing(ctx context.Context, by *identity.Person, ref config.R
 	return s.failing(ctx, s.routesOn(w, ref))
 }
 
+// FailingWords is in each of the messages of Warnings, so that a page that shows Failing can leave them out.
+const FailingWords = " keeps failing: "
+
 // Warnings is Failing in the validator's terms, for a caller that has checked who asks.
 func (s *Service) Warnings(ctx context.Context, workspace string, ref config.Ref) (warnings []fault.Detail) {
 	w := s.policy.Workspace(workspace)
@@ -94,7 +104,7 @@ func (s *Service) Warnings(ctx context.Context, workspace string, ref config.Ref
 	}
 	failing, _ := s.failing(ctx, s.routesOn(w, ref)) // Advice that cannot be read must not fail a save.
 	for _, d := range failing {
-		warnings = append(warnings, fault.Detail{Field: field, Message: "sending to " + d.Recipient + " keeps failing: " + d.Problem})
+		warnings = append(warnings, fault.Detail{Field: field, Message: "sending to " + d.Recipient + FailingWords + d.Problem})
 	}
 	return warnings
 }
@@ -116,7 +126,11 @@ func (s *Service) failing(ctx context.Context, ways routes) (deliveries []Delive
 const (
 	NowhereToSend = "has nowhere to send its notice"
 	KeepsFailing  = "has a notice that keeps failing"
+	NotDelivered  = "has a notice that has not been delivered yet"
 )
+
+// firstAttemptWithin is how long a new gate's notice may go untried before that is worth saying.
+const firstAttemptWithin = 10 * time.Second
 
 // Unheard returns, by id, why nobody has been told of each of the pending gates where that is so.
 // The caller has checked that whoever asks may read them.
@@ -129,7 +143,9 @@ func (s *Service) Unheard(ctx context.Context, gateIDs ...string) (map[string]st
 	if err != nil {
 		return nil, err
 	}
+	tried := map[string]bool{}
 	for _, n := range notices {
+		tried[n.GateID] = tried[n.GateID] || n.Attempts > 0
 		if n.Status == store.NoticeSent {
 			delete(gates, n.GateID)
 		}
@@ -143,8 +159,10 @@ func (s *Service) Unheard(ctx context.Context, gateIDs ...string) (map[string]st
 		case g.Status != store.GatePending:
 		case len(ways) == 0:
 			why[g.ID] = NowhereToSend
-		case len(failing) == len(ways):
+		case tried[g.ID] && len(failing) == len(ways):
 			why[g.ID] = KeepsFailing
+		case tried[g.ID], len(failing) == len(ways), time.Since(id.Time(g.ID)) > firstAttemptWithin:
+			why[g.ID] = NotDelivered
 		}
 	}
 	return why, nil
@@ -171,7 +189,7 @@ func (s *Service) managed(ctx context.Context, by *identity.Person, scope identi
 		owner = config.OwnerOf(item.Doc)
 	}
 	if !by.Can(scope) || !by.Role.IsAdmin() && (owner == nil || *owner != by.Email) {
-		return nil, fault.New(fault.Forbidden, "admin_required", "Only its owner or an admin may manage the %s.", ref)
+		return nil, fault.New(fault.Forbidden, "admin_required", "Only its owner or an admin may manage %s.", named(ref))
 	}
 	return w, nil
 }

@@ -53,8 +53,23 @@ func TestATargetThatKeepsFailingIsFlaggedUntilItChangesAndItsNoticesFollowIt(t *
 
 	w.holdAll("", webhookAt(w.slack.Webhook("ops")))
 	require.Empty(t, w.failing())
-	require.Empty(t, w.unheard(call.ApprovalID))
 	w.slack.Await("ops", call.ApprovalURL)
+	eventually(t, func() bool { return w.unheard(call.ApprovalID) == "" })
+}
+
+func TestACallHeldWithoutATargetIsAnnouncedOnceThereIsOne(t *testing.T) {
+	w, hook := start(t), receive(t, http.StatusInternalServerError)
+	w.holdAll("", "")
+	require.Contains(t, w.admin.Post("/v1/sources/bank/target/test", "").Body, "There is nowhere to send a test. Save a target on the source bank first")
+	call := w.hold(`{"n": 1}`)
+	require.Equal(t, notify.NowhereToSend, w.unheard(call.ApprovalID))
+
+	w.holdAll("", webhookAt(hook.URL))
+	w.attempts(call.ApprovalID, 1)
+	require.Contains(t, []string{notify.NotDelivered, notify.KeepsFailing}, w.unheard(call.ApprovalID))
+	hook.answer(http.StatusOK)
+	eventually(t, func() bool { return w.unheard(call.ApprovalID) == "" })
+	require.Contains(t, hook.got(2)[1].body, call.ApprovalID)
 }
 
 func TestATestShowsTheRealOutcomeOfEachPart(t *testing.T) {
@@ -120,7 +135,7 @@ agents: [{name: helper, callback: {url: %q, secret: %s}}]`, webhookAt(w.slack.We
 	}
 	out, err := run("test")
 	require.NoError(t, err)
-	require.Regexp(t, `slack_webhook +the webhook of the workspace settings +sent`, out)
+	require.Regexp(t, `slack_webhook +the webhook of the workspace +sent`, out)
 	w.slack.Await("ops", "A test from Holdpoint")
 
 	out, err = run("test", "--agent", "helper")

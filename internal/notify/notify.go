@@ -131,6 +131,9 @@ func (s *Service) currentGates(ctx context.Context, gateIDs ...string) (map[stri
 
 // Run sends the notices that had to wait or have failed, until ctx ends. A slow destination holds up no other.
 func (s *Service) Run(ctx context.Context) {
+	var late sync.WaitGroup
+	defer late.Wait()
+	late.Go(func() { s.announceLate(ctx) })
 	var sending errgroup.Group
 	sending.SetLimit(sendersAtOnce)
 	var busy sync.Map

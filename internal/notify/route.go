@@ -92,7 +92,7 @@ func (s *Service) lacking(medium Medium) string {
 // targetRoutes returns a target's routes. People are those to whom slack_approvers has the app write.
 func targetRoutes(t notice.Target, people ...string) (list []route) {
 	if t.Webhook != "" {
-		r := route{medium: Webhook, address: t.Webhook, secret: t.Secret, private: t.Private, recipient: "the webhook of the " + t.On.String()}
+		r := route{medium: Webhook, address: t.Webhook, secret: t.Secret, private: t.Private, recipient: "the webhook of " + named(t.On)}
 		if t.WebhookFormat() == config.FormatSlack {
 			r.medium, r.secret = SlackWebhook, ""
 		}
@@ -110,6 +110,14 @@ func targetRoutes(t notice.Target, people ...string) (list []route) {
 		}
 	}
 	return list
+}
+
+// named is what a sentence calls a thing.
+func named(ref config.Ref) string {
+	if ref == config.Settings {
+		return "the workspace"
+	}
+	return "the " + ref.String()
 }
 
 // openRoute is a route whose address is no secret.
