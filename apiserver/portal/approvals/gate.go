@@ -95,11 +95,22 @@ func (g shown) ending() (tone ui.Tone, title string) {
 	case g.Status == store.GateDenied:
 		return ui.Danger, "Denied by " + g.DecidedBy
 	case g.Kind == store.GateForm:
-		return ui.Good, "Answered by " + g.DecidedBy
+		return g.fateTone(), "Answered by " + g.DecidedBy
 	case g.Kind == store.GateAuth:
-		return ui.Good, "Connected by " + g.DecidedBy
+		return g.fateTone(), "Connected by " + g.DecidedBy
 	}
-	return ui.Good, "Approved by " + g.DecidedBy
+	return g.fateTone(), "Approved by " + g.DecidedBy
+}
+
+// fateTone keeps a yes from looking like a success when the call then came to nothing.
+func (g shown) fateTone() ui.Tone {
+	switch {
+	case g.Source == "" || !g.CallStatus.Final() || g.CallStatus == store.CallSucceeded:
+		return ui.Good
+	case g.CallStatus == store.CallFailed:
+		return ui.Danger
+	}
+	return ui.Warning
 }
 
 // fate words what became of the call of a gate that has ended.

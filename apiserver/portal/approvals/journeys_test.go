@@ -129,9 +129,11 @@ func TestBulkDecisionByKeyboard(t *testing.T) {
 	b.Press("r")
 	b.See("Review 2 calls", "9007199254740993", "185.00")
 	b.Check("review")
-	b.Press("a")
+	portaltest.Eval[bool](b, `!addEventListener("submit", (e) => { if (!window.meant) { e.preventDefault(); window.stray = true } }, true)`)
+	b.Press("a a\r")
+	require.False(t, portaltest.Eval[bool](b, `window.meant = true, window.stray === true`), "stray typing pressed a button")
 	require.Len(t, w.Session(finance).Pending(), 3)
-	b.Press("\r")
+	b.Do(chromedp.KeyEvent("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 	b.See("You approved 2 calls.", "For me (1)")
 	for _, id := range calls {
 		require.Equal(t, store.CallSucceeded, w.key.Await(id).Status)

@@ -130,3 +130,9 @@ func TestTheStreamTellsOfCallsWithoutTheirArgumentsAndEndsWithTheSession(t *test
 		require.NotContains(t, data, later.ApprovalID)
 	}
 }
+
+func TestTheReviewShowsTheAgentsJustification(t *testing.T) {
+	w := start(t)
+	call := w.key.Post("/v1/calls", `{"server":"main","tool":"billing__send_wire","justification":"Invoice <7> is due"}`).Call()
+	require.Contains(t, w.Session(finance).Get("/approvals/review?gate="+call.ApprovalID).Want(http.StatusOK).Body, "Invoice &lt;7&gt; is due")
+}
