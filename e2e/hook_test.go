@@ -47,6 +47,6 @@ func TestTheHookAsAProcess(t *testing.T) {
 		require.True(t, waits, line)
 		require.NoError(t, cmd.Process.Signal(signal))
 		require.EqualError(t, cmd.Wait(), "exit status 2", signal)
-		require.EqualValues(t, "cancelled", get[driver.Call](t, s.client(key), "/v1/approvals/"+gateID).Status)
+		require.Equal(t, "cancelled", get[driver.Call](t, s.client(key), "/v1/approvals/"+gateID).Status)
 	}
 }

@@ -36,6 +36,13 @@ sources:
               path.matches(r'(?is)holdpoint|\.claude.*(settings|hooks|\.json)|managed-settings|/proc/.*environ'))
         actions:
           - deny: The files of Holdpoint and Claude Code's settings are off limits. Ask the user to do this.
+      - name: no listings of Holdpoint or the hook
+        match:
+          tool: Glob   # its pattern is a path, and Grep's is not
+          when: >-
+            args.?pattern.orValue('').matches(r'(?is)holdpoint|\.claude.*(settings|hooks|\.json)|managed-settings|/proc/.*environ')
+        actions:
+          - deny: The files of Holdpoint and Claude Code's settings are off limits. Ask the user to do this.
 
       # A rule's hold asks every time, whatever was allowed for the session.
       - name: commands that are hard to undo
@@ -49,7 +56,21 @@ sources:
         match:
           behaviour: write
           when: >-
-            args.?file_path.orValue('').matches(r'(?i)(^|[/\\])\.(git|github|ssh|env|mcp\.json|bashrc|zshrc|profile)\b')
+            args.?file_path.orValue('').matches(r'(?i)(^|[/\\])\.(git|github|ssh|env|mcp\.json)\b')
+        actions:
+          - hold: {expires: 10m}
+      - name: writes to shell profiles
+        match:
+          behaviour: write
+          when: >-
+            args.?file_path.orValue('').matches(r'(?i)(^|\W)\.(bash_\w+|(ba|z|k|c|tc)shrc|z?(profile|login|logout)|zshenv|envrc)\b|\.config[/\\]+fish\b|/etc/(profile|bash|zsh|fish)')
+        actions:
+          - hold: {expires: 10m}
+      - name: commands about shell profiles
+        match:
+          tool: Bash
+          when: >-
+            args.command.matches(r'(?i)(^|\W)\.(bash_\w+|(ba|z|k|c|tc)shrc|z?(profile|login|logout)|zshenv|envrc)\b|\.config[/\\]+fish\b|/etc/(profile|bash|zsh|fish)')
         actions:
           - hold: {expires: 10m}
 

@@ -105,7 +105,7 @@ func TestAPersonEditsRefusesAndAllowsForTheSession(t *testing.T) {
 	a := <-done
 	require.Equal(t, "allow", a.Decision.Permission, a.err)
 	require.NoError(t, a.Decision.Input.Compact())
-	require.Equal(t, `{"command":"rm -r build","timeout":12345678901234567890}`, string(a.Decision.Input))
+	require.Equal(t, `{"command":"rm -r build","timeout":12345678901234567890}`, string(a.Decision.Input)) //nolint:testifylint // JSONEq would round the digits.
 
 	done = w.ask("mcp__tracker__close", `{"id":7}`)
 	w.person.Decide(w.waiting().ID, `{"decision":"deny","note":"Leave it open."}`).Want(http.StatusOK)
@@ -137,13 +137,32 @@ func TestTheStarterPolicyKeepsTheAgentFromHoldpointAndTheHook(t *testing.T) {
 		{"Read", `{"file_path":"/home/dev/.config/holdpoint/claude-code.key"}`},
 		{"Read", `{"file_path":"/proc/self/environ"}`},
 		{"Grep", `{"pattern":".","path":"/srv/.holdpoint"}`},
+		{"Grep", `{"pattern":".","glob":"**/holdpoint/*"}`},
+		{"Glob", `{"pattern":"/home/dev/.config/holdpoint/*"}`},
 		{"Write", `{"file_path":"/project/.claude/x/../settings.local.json","content":"{}"}`},
 		{"Edit", `{"file_path":"/etc/claude-code/managed-settings.json"}`},
 		{"NotebookEdit", `{"notebook_path":"/srv/.holdpoint/a.ipynb"}`},
 	} {
 		a := <-w.ask(use[0], use[1], "--timeout", "30s")
-		require.Equal(t, "deny", a.Decision.Permission, use, a.err)
-		require.Contains(t, a.Decision.Reason, "rule_denied", use)
+		require.Equal(t, "deny", a.Decision.Permission, "%s: %s", use, a.err)
+		require.Contains(t, a.Decision.Reason, "rule_denied", "%s", use)
+	}
+	require.Equal(t, "allow", (<-w.ask("Grep", `{"pattern":"holdpoint"}`)).Decision.Permission)
+	require.Equal(t, "allow", (<-w.ask("Glob", `{"pattern":"**/*.go"}`)).Decision.Permission)
+}
+
+func TestTheStarterPolicyAlwaysAsksAboutShellProfiles(t *testing.T) {
+	w := start(t)
+	for tool, input := range map[string]string{"Write": `{"file_path":"/home/dev/%s"}`, "Bash": `{"command":"echo x >> ~/%s"}`} {
+		done := w.ask(tool, fmt.Sprintf(input, "notes"))
+		w.person.Decide(w.waiting().ID, `{"decision":"approve","scope":"thread"}`).Want(http.StatusOK)
+		require.Equal(t, "allow", (<-done).Decision.Permission)
+		require.Contains(t, (<-w.ask(tool, fmt.Sprintf(input, "user.profile.ts"))).Decision.Reason, "thread_window")
+		for _, name := range []string{".bashrc", ".bash_profile", ".profile", ".zshrc", ".zprofile", ".zshenv", ".envrc", ".config/fish/config.fish"} {
+			done = w.ask(tool, fmt.Sprintf(input, name))
+			w.person.Decide(w.waiting().ID, `{"decision":"deny"}`).Want(http.StatusOK)
+			require.Equal(t, "deny", (<-done).Decision.Permission, name)
+		}
 	}
 }
 
