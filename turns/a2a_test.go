@@ -28,6 +28,9 @@ func TestAnAgentWithoutAModelTakesAToolCallAndKeepsItsDigits(t *testing.T) {
 	done := w.send(approving, held.ID, approve)
 	require.Equal(t, "TASK_STATE_COMPLETED", done.Status.State)
 	require.Contains(t, done.body, `"structuredContent":`+bigRefund)
+	again := w.send(approving, held.ID, approve)
+	require.Equal(t, "TASK_STATE_COMPLETED", again.Status.State, again.failure)
+	require.Contains(t, again.body, `"structuredContent":`+bigRefund)
 	require.Equal(t, []string{"refund " + bigRefund}, w.sent())
 	require.Contains(t, w.token.Get("/v1/journal").Body, `"channel":"a2a"`)
 

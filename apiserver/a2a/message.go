@@ -100,12 +100,19 @@ func (e *exchange) followUp(ctx context.Context, m *a2a.Message, text string, da
 		if json.Unmarshal(data[i], &decisions[i], json.RejectUnknownMembers(true)) != nil || decisions[i].Decision == "" {
 			return nil, errNoDecision
 		}
+		if t.Ended() && decisions[i].ApprovalID == "" {
+			// It was sent again, and nothing is left to decide.
+			continue
+		}
 		if asked[i], err = e.find(ctx, t, decisions[i].ApprovalID); err != nil {
 			return nil, err
 		}
 	}
 	return t, e.Guard.AsApprover(e.c, func(approver *identity.Person) error {
 		for i := range decisions {
+			if asked[i] == nil {
+				continue
+			}
 			if err := e.Turns.Answer(ctx, approver, policy.DoorA2A, asked[i], decisions[i].Answer); err != nil {
 				return err
 			}
