@@ -13,7 +13,7 @@ import (
 func TestTheOpenAIAgentWaitsForTheApproval(t *testing.T) {
 	t.Parallel()
 	model := modeltest.New(t)
-	model.Script(modeltest.Reply{Calls: []string{`shop__refund {"order":"A-17","amount":250}`}})
+	model.Script(modeltest.Reply{Calls: []string{`store__refund {"order":"A-17","amount":250}`}})
 	// The second reply names the gate, so it waits until the test knows that.
 	scripted := make(chan struct{})
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ import (
 
 const (
 	admin          = "admin@example.com"
-	callbackSecret = "whsec_YSBzZWNyZXQgZm9yIHRoZSBleGFtcGxlcycgdGVzdHM=" //nolint:gosec // It signs only this test's callbacks.
+	callbackSecret = "whsec_YSBzZWNyZXQgZm9yIHRoZSBleGFtcGxlcycgdGVzdHM="
 )
 
 // shop is a Holdpoint with shop.yaml, and one example that has made its call and waits.
@@ -46,7 +47,7 @@ func start(t *testing.T, env []string, command ...string) *shop {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	example := exec.CommandContext(ctx, command[0], command[1:]...)
-	example.Env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME"), "HOLDPOINT_URL="+h.URL,
+	example.Env = append(slices.Clone(env), "PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME"), "HOLDPOINT_URL="+h.URL,
 		"HOLDPOINT_KEY="+h.Key(admin, "shop-assistant").Secret, "CALLBACK_PORT="+port, "CALLBACK_SECRET="+callbackSecret)
 	example.Stdout, example.Stderr = &s.output, &s.output
 	require.NoError(t, listener.Close())

@@ -5,7 +5,7 @@ agents:
     callback: {url: "http://127.0.0.1:8787/", secret: "${CALLBACK_SECRET}"}
 
 sources:
-  - name: shop
+  - name: store
     tools:
       - name: refund
         description: Refund an order.
@@ -21,5 +21,5 @@ sources:
           - hold: {}
 
 servers:
-  - name: shop
-    sources: [shop]
+  - name: store
+    sources: [store]

@@ -11,7 +11,7 @@ api() {
 field() { printf '%s' "$call" | jq -r "$1"; }
 
 call=$(api /v1/calls -H 'Content-Type: application/json' \
-  -d '{"server": "shop", "tool": "shop__refund", "arguments": {"order": "A-17", "amount": 250}}')
+  -d '{"server": "store", "tool": "store__refund", "arguments": {"order": "A-17", "amount": 250}}')
 field '.approval_url // empty | "Approve at \(.)"'
 
 while [ "$(field .status)" = pending ] || [ "$(field .status)" = running ]; do

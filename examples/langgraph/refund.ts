@@ -26,7 +26,7 @@ async function refund({ thread, amount }: z.infer<typeof State>) {
     const response = await fetch(`${holdpoint}/v1/calls`, {
       method: "POST",
       headers: { ...credential, "Content-Type": "application/json", "Idempotency-Key": `refund-${thread}` },
-      body: JSON.stringify({ server: "shop", tool: "shop__refund", arguments: { order: "A-17", amount }, thread_id: thread }),
+      body: JSON.stringify({ server: "store", tool: "store__refund", arguments: { order: "A-17", amount }, thread_id: thread }),
     });
     if (response.headers.get("Content-Type") !== "application/json") throw new Error(await response.text());
     const call = Call.parse(await response.json());

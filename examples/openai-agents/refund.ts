@@ -6,7 +6,7 @@ import { credential, holdpoint, required } from "../settings.ts";
 setOpenAIAPI("chat_completions"); // which any OPENAI_BASE_URL speaks
 setTracingDisabled(true); // traces would carry arguments and results away
 
-const shop = new MCPServerStreamableHttp({ name: "shop", url: `${holdpoint}/mcp/shop`, requestInit: { headers: credential } });
+const shop = new MCPServerStreamableHttp({ name: "store", url: `${holdpoint}/mcp/store`, requestInit: { headers: credential } });
 await shop.connect();
 try {
   const agent = new Agent({

@@ -45,7 +45,7 @@ def api(path: str, body: Mapping[str, object] | None = None) -> Call:
 
 
 def main() -> None:
-    call = api("/v1/calls", {"server": "shop", "tool": "shop__refund", "arguments": {"order": "A-17", "amount": 250}})
+    call = api("/v1/calls", {"server": "store", "tool": "store__refund", "arguments": {"order": "A-17", "amount": 250}})
     if "approval_url" in call:
         print("Approve at", call["approval_url"], flush=True)
     while call["status"] in ("pending", "running"):
