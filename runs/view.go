@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/holdpoint/holdpoint/gate"
@@ -48,6 +49,7 @@ type Run struct {
 
 	Input  jsontext.Value `json:"input,omitzero" doc:"For the starter only."`
 	Output jsontext.Value `json:"output,omitzero" doc:"For the starter only."`
+	Error  jsontext.Value `json:"error,omitzero" doc:"For the starter only: what the tool or the script that stopped the run said."`
 
 	// Definition is the version that the run keeps. Outline says that the viewer may see only its shape.
 	Definition *config.Workflow `json:"-"`
@@ -132,7 +134,27 @@ func (s *Service) addValues(ctx context.Context, run *Run) (err error) {
 		}
 		size += len(node.Output)
 	}
+	if run.Status == store.RunFailed {
+		run.Error, err = s.stepError(ctx, run)
+		return err
+	}
 	return nil
+}
+
+// stepError returns the error of the tool or the script that stopped the run, or nil if neither did.
+func (s *Service) stepError(ctx context.Context, run *Run) (jsontext.Value, error) {
+	steps, err := s.Store.Steps(ctx, run.ID)
+	at := slices.IndexFunc(steps, func(step *store.Step) bool { return step.Status == store.StepFailed && stoppedAt(step) == run.Message })
+	if err != nil || at < 0 {
+		return nil, err
+	}
+	output, err := s.Store.StepOutput(ctx, steps[at])
+	if err != nil {
+		return nil, err
+	}
+	var answer verdict
+	err = json.Unmarshal(output, &answer)
+	return answer.Error, err
 }
 
 func (s *Service) gates(ctx context.Context, v Viewer, row *store.Run) ([]*gate.View, error) {

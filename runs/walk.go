@@ -76,9 +76,13 @@ func (p *pass) list(ctx context.Context, f *frame, nodes []flow.Node) (last stri
 	return last, nil
 }
 
+func stoppedAt(step *store.Step) string {
+	return fmt.Sprintf("The run stopped at %s. %s", step.Path, step.Message)
+}
+
 // edgeOf returns the edge that an ended step takes, or the failure that it is without one.
 func edgeOf(node *flow.Node, step *store.Step) (edge string, err error) {
-	stop := &failure{step.Reason, fmt.Sprintf("The run stopped at %s. %s", step.Path, step.Message)}
+	stop := &failure{step.Reason, stoppedAt(step)}
 	switch status := store.CallStatus(step.Status); {
 	case status == store.CallSucceeded && step.Next != "":
 		return step.Next, nil

@@ -21,7 +21,7 @@ import (
 type Runs struct {
 	Start  Start  `cmd:"" help:"Start a workflow and print the run's id. This takes a personal token with the manage scope."`
 	List   List   `cmd:"" help:"List the newest runs."`
-	Show   Show   `cmd:"" help:"Show a run's nodes, what it waits for, and its output."`
+	Show   Show   `cmd:"" help:"Show a run's nodes, what it waits for, and its output or its error."`
 	Cancel Cancel `cmd:"" help:"Cancel a run and withdraw its gates."`
 }
 
@@ -35,8 +35,19 @@ type run struct {
 	Requester string         `json:"requester"`
 	CreatedAt time.Time      `json:"created_at"`
 	Output    jsontext.Value `json:"output"`
+	Error     jsontext.Value `json:"error"`
 	Nodes     []part         `json:"nodes"`
 	Gates     []part         `json:"gates"`
+}
+
+// sayValues prints what the API gives the starter only.
+func (r *run) sayValues(t *cli.Terminal) {
+	if r.Output != nil {
+		t.Say("output %s", string(r.Output))
+	}
+	if r.Error != nil {
+		t.Say("error %s", string(r.Error))
+	}
 }
 
 // part is a node or a gate.
@@ -51,7 +62,7 @@ type part struct {
 type Start struct {
 	Workflow string `arg:"" help:"The workflow's name."`
 	Input    string `env:"HOLDPOINT_INPUT" default:"{}" placeholder:"JSON" help:"The input, or - to read it from standard input."`
-	Wait     bool   `env:"HOLDPOINT_WAIT" help:"Wait for the run to end, and fail unless it succeeds."`
+	Wait     bool   `env:"HOLDPOINT_WAIT" help:"Wait for the run to end, print its output or its error, and fail unless it succeeds."`
 	cli.Connection
 }
 
@@ -67,7 +78,10 @@ func (c *Start) Run(ctx context.Context, t *cli.Terminal) (err error) {
 		return errors.New("the input must be a JSON object")
 	}
 	var r run
-	if err := c.Do(ctx, http.MethodPost, cli.Path("v1", "workflows", c.Workflow, "runs"), map[string]jsontext.Value{"input": input}, &r); err != nil {
+	err = c.Do(ctx, http.MethodPost, cli.Path("v1", "workflows", c.Workflow, "runs"), map[string]jsontext.Value{"input": input}, &r)
+	if problem, ok := errors.AsType[*cli.Problem](err); ok && problem.Code == "user_required" {
+		return errors.New("a run is made as a user, so the data directory cannot start one: give --token, or set HOLDPOINT_TOKEN, with a personal token that has the manage scope")
+	} else if err != nil {
 		return err
 	}
 	if r.Workflow == "" {
@@ -79,7 +93,10 @@ func (c *Start) Run(ctx context.Context, t *cli.Terminal) (err error) {
 			return err
 		}
 	}
-	if c.Wait && r.Status != "succeeded" {
+	if !c.Wait {
+		return nil
+	}
+	if r.sayValues(t); r.Status != "succeeded" {
 		return fmt.Errorf("the run is %s. %s", r.Status, r.Message)
 	}
 	return nil
@@ -132,9 +149,7 @@ func (c *Show) Run(ctx context.Context, t *cli.Terminal) error {
 			t.Say("waiting at %s", g.URL)
 		}
 	}
-	if r.Output != nil {
-		t.Say("output %s", string(r.Output))
-	}
+	r.sayValues(t)
 	rows := [][]string{{"NODE", "KIND", "STATUS"}}
 	for _, node := range r.Nodes {
 		rows = append(rows, []string{node.ID, node.Kind, node.Status})
