@@ -58,6 +58,10 @@ func (w *Workflow) validate(v *validator) {
 			for _, problem := range problems {
 				v.fail(problem.Field, "%s", problem.Message)
 			}
+		} else {
+			for _, warning := range plan.Warnings {
+				v.warn(warning.Field, "%s", warning.Message)
+			}
 		}
 	}
 	if w.Schedule != nil {
@@ -76,7 +80,7 @@ func (w *Workflow) validateNode(v *validator, at string, node *flow.Node, thorou
 	server, _ := v.Docs[KindServer.Ref(w.Server)].(*Server)
 	switch {
 	case node.Tool != "" && server != nil:
-		v.stepTool(child(at, "tool"), node, server)
+		v.stepTool(at, node, server)
 	case node.Approval != nil:
 		for _, problem := range node.Approval.Lint(policy.Known{Workspace: v.Settings().Policy(), Owner: w.Owner, Users: v.users}) {
 			v.warn(fieldPath(child(at, "approval"), problem.Field), "%s%s", flow.About(node), problem.Message)
@@ -89,7 +93,8 @@ func (w *Workflow) validateNode(v *validator, at string, node *flow.Node, thorou
 }
 
 // stepTool checks that the server offers a step's tool, under its source's and its real name or without a prefix.
-func (v *validator) stepTool(field string, node *flow.Node, server *Server) {
+func (v *validator) stepTool(at string, node *flow.Node, server *Server) {
+	field := child(at, "tool")
 	var names []string
 	for _, name := range server.Sources {
 		if src, ok := v.Docs[KindSource.Ref(name)].(*Source); ok && src.Local != nil && strings.HasPrefix(node.Tool, name+"__") {
@@ -106,6 +111,9 @@ func (v *validator) stepTool(field string, node *flow.Node, server *Server) {
 				continue
 			}
 			if node.Tool == name+"__"+tool.Name || name == server.Unprefixed && node.Tool == tool.Name {
+				for _, warning := range node.LintArguments(tool.InputSchema) {
+					v.warn(child(at, "arguments"), "%s", warning)
+				}
 				return
 			}
 			names = append(names, name+"__"+tool.Name)

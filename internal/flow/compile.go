@@ -37,6 +37,9 @@ type Plan struct {
 	// Data has, by a node's id, its arguments, what it shows or its items. Cases has a branch's conditions.
 	Data  map[string]*Template
 	Cases map[string][]*Expression
+
+	// Warnings are likely mistakes that do not keep a run from starting.
+	Warnings []Problem
 }
 
 // sight is what the expressions at one place in a definition can read.
@@ -48,6 +51,7 @@ type sight struct {
 type compiler struct {
 	*Plan
 	ids      map[string]bool
+	input    shape
 	node     *Node
 	problems []Problem
 }
@@ -58,7 +62,7 @@ func Compile(d *Definition) (*Plan, []Problem) {
 	if c.names(); c.problems != nil {
 		return nil, c.problems
 	}
-	c.Schema = c.schema("input", d.InputSchema())
+	c.Schema, c.input = c.schema("input", d.InputSchema()), shapeOf(d.InputSchema())
 	seen := c.list("nodes", d.Nodes, sight{steps: map[string]bool{}}, 0)
 	if c.node = nil; len(d.Output) > 0 {
 		c.Result = c.template("output", d.Output, seen)
@@ -75,11 +79,15 @@ func index(field string, i int) string { return field + "[" + strconv.Itoa(i) + 
 func About(n *Node) string { return fmt.Sprintf("node %.*q: ", maxID, n.ID) }
 
 func (c *compiler) fail(field, format string, args ...any) {
+	c.problems = append(c.problems, c.problem(field, format, args...))
+}
+
+func (c *compiler) problem(field, format string, args ...any) Problem {
 	message := fmt.Sprintf(format, args...)
 	if c.node != nil {
 		message = About(c.node) + message
 	}
-	c.problems = append(c.problems, Problem{field, message})
+	return Problem{field, message}
 }
 
 func (c *compiler) names() {

@@ -3,11 +3,13 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
@@ -17,7 +19,11 @@ import (
 const (
 	maxExpression = 4096
 	maxCost       = 1_000_000
+
+	mixHint = "; arithmetic does not mix whole and decimal numbers, so write double(n) * 1.2"
 )
+
+var arithmetic = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide}
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
@@ -40,6 +46,9 @@ type Expression struct {
 
 	// path is set when the expression only names a value, which is then copied byte for byte.
 	path []string
+
+	// computes says that it has arithmetic.
+	computes bool
 }
 
 // EvalError says why an expression has no value. CEL's own words can quote data, so they are left out.
@@ -56,7 +65,11 @@ func (c *compiler) expression(field, source string, seen sight) *Expression {
 	}
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
-		c.fail(field, "in %.80q: %s", source, strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')"))
+		why := strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")
+		if strings.HasSuffix(why, "'(int, double)'") || strings.HasSuffix(why, "'(double, int)'") {
+			why += mixHint
+		}
+		c.fail(field, "in %.80q: %s", source, why)
 		return e
 	}
 	tree := ast.NavigateAST(checked.NativeRep())
@@ -64,6 +77,10 @@ func (c *compiler) expression(field, source string, seen sight) *Expression {
 		if why := c.reads(e, part, seen); why != "" {
 			c.fail(field, "in %.80q: %s", source, why)
 		}
+		if path := pathOf(part); len(path) == 2 && path[0] == "input" && !isBound(part, "input") && c.input.lacks(path[1]) {
+			c.Warnings = append(c.Warnings, c.problem(field, "in %.80q: the input schema does not declare %.80q", source, path[1]))
+		}
+		e.computes = e.computes || slices.Contains(arithmetic, part.AsCall().FunctionName())
 	}
 	e.path = pathOf(tree)
 	if e.program, err = env.Program(checked, cel.CostLimit(maxCost)); err != nil {
@@ -130,7 +147,10 @@ type Scope struct {
 	Step func(id string) (*Value, error)
 }
 
-const whyMissing = "reads a value that is missing"
+const (
+	whyMissing = "reads a value that is missing"
+	whyMisfit  = "met a value that is not of the type, form or precision that it expects"
+)
 
 func (e *Expression) eval(scope *Scope) (ref.Val, error) {
 	steps := make(map[string]any, len(e.steps))
@@ -153,8 +173,10 @@ func (e *Expression) eval(scope *Scope) (ref.Val, error) {
 		return nil, &EvalError{e.source, "takes too much work on this data"}
 	case strings.HasPrefix(err.Error(), "no such key"):
 		return nil, &EvalError{e.source, whyMissing}
+	case e.computes && strings.HasPrefix(err.Error(), "no such overload"):
+		return nil, &EvalError{e.source, whyMisfit + mixHint}
 	}
-	return nil, &EvalError{e.source, "met a value that is not of the type, form or precision that it expects"}
+	return nil, &EvalError{e.source, whyMisfit}
 }
 
 // Holds evaluates a condition. Its error is an *EvalError, or one from the scope.

@@ -34,6 +34,7 @@ func TestProblemsNameTheNode(t *testing.T) {
 		`{id: a, wait: 1s, next: end}, {id: b, wait: 1s}`:                               `nodes[1]: node "b": no edge leads to it`,
 		`{id: a, tool: t, arguments: {x: "=steps.b.x"}}, {id: b, tool: t}`:              `"b" cannot have run by then`,
 		`{id: a, tool: t, arguments: {x: "=steps.nope"}}`:                               `there is no node "nope"`,
+		`{id: a, tool: t, arguments: {x: "=size(input) * 1.2"}}`:                        `double(n)`,
 		`{id: a, tool: t, arguments: {x: "=item"}}`:                                     `item exists only inside a for_each`,
 		`{id: a, tool: t, arguments: {x: "=inptu.x"}}`:                                  `undeclared reference to 'inptu'`,
 		`{id: p, parallel: [{nodes: [{id: a, wait: 1s, next: z}]}]}, {id: z, wait: 1s}`: `nodes[0].parallel[0].nodes[0].next: node "a": "z" is in another list`,
@@ -62,6 +63,8 @@ func TestExpressionsKeepDigitsAndQuoteNoValue(t *testing.T) {
 		`=input.none + 1`:                          `missing`,
 		`=input.fine > 100`:                        `precision`,
 		`=int(input.text)`:                         `precision`,
+		`=input.list[0] * 1.2`:                     `double(n)`,
+		`=double(input.list[0]) * 1.2`:             `1.2`,
 		`=1.0 / 0.0`:                               `JSON cannot hold`,
 		`=input.many.map(a, input.many.map(b, b))`: `too much work`,
 	} {
