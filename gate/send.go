@@ -37,7 +37,7 @@ func (a *admission) send(ctx context.Context, s *Service) (source.Result, error)
 		return source.Result{}, errors.Join(source.ErrNotSent, a.tool.Source.OpenError)
 	}
 	req := &source.Request{
-		Tool: a.tool.Def, Arguments: a.decision.Arguments, Door: &innerDoor{s, a},
+		Tool: a.tool.Def, Arguments: a.decision.Arguments, Door: &innerDoor{s, a}, RunID: a.row.RunID,
 		Caller: source.Caller{Workspace: a.row.Workspace, UserID: a.row.UserID, KeyID: a.row.KeyID, Agent: a.row.Agent},
 	}
 	if a.decision.Shape == nil {

@@ -89,7 +89,7 @@ func TestARulesHoldParksAStepAndOnlyTheStarterSeesValues(t *testing.T) {
 	held := w.waiting(id, 1)["shop__pay"]
 	require.Equal(t, "look:succeeded pay:waiting", statuses(read(w.finance, id)))
 	w.finance.Approve(held.ID)
-	require.Equal(t, `{"card":"private"}`, string(w.ends(w.support, id, store.RunSucceeded).Output))
+	require.JSONEq(t, `{"card":"private"}`, string(w.ends(w.support, id, store.RunSucceeded).Output))
 	for _, other := range []*servicetest.Client{w.finance, w.DataDir()} {
 		require.NotContains(t, other.Get("/v1/runs/"+id).Want(http.StatusOK).Body, "private")
 	}
@@ -144,6 +144,34 @@ func TestSavingNamesTheNodeAndKeepsMembersToTheirServers(t *testing.T) {
 	}
 	save(`{"server":"main",` + nodes).Want(http.StatusOK)
 	require.Equal(t, "in_use", w.DataDir().Do(http.MethodDelete, "/v1/servers/main", "").Code())
+}
+
+func TestSavingWarnsOfNamesThatTheSchemasDoNotHave(t *testing.T) {
+	t.Parallel()
+	w := start(t, payInput)
+	const schema = `{"type":"object","properties":{"amount":{}},"required":["amount"]}`
+	w.Apply(`{sources: [{name: own, tools: [{name: pay, input_schema: ` + schema + `, script: "return 1"}]}], servers: [{name: main, sources: [shop, own]}]}`)
+	save := func(name, arguments string) string {
+		return w.support.Do(http.MethodPut, "/v1/workflows/"+name,
+			`{"server":"main","input":`+schema+`,"nodes":[{"id":"a","tool":"own__pay","arguments":`+arguments+`}]}`).Want(http.StatusOK).Body
+	}
+	wrong := save("wrong", `{"sum":"=input.amout"}`)
+	require.Contains(t, wrong, `own__pay requires the argument \"amount\"`)
+	require.Contains(t, wrong, `own__pay does not declare the argument \"sum\"`)
+	require.Contains(t, wrong, `the input schema does not declare \"amout\"`)
+	require.NotContains(t, save("right", `{"amount":"=input.amount"}`), `node \"a\"`)
+	require.NotContains(t, save("whole", `"=input"`), `node \"a\"`)
+}
+
+func TestAStepThatWasHeldCannotStartARun(t *testing.T) {
+	t.Parallel()
+	w := start(t, `nodes: [{id: run, tool: code__run, arguments: {script: "return (await callTool('workflows__inner', {})).status"}}], output: "=steps.run.result"`)
+	w.Apply(`{workflows: [{name: inner, server: main, as_tool: true, nodes: [{id: pay, tool: shop__pay}]}],
+  sources: [{name: code, builtin: {kind: code_runner}, rules: [{name: review, actions: [{hold: {approvers: ["group:finance"]}}]}]}]}`)
+	id := w.begin(`{}`)
+	w.finance.Approve(w.waiting(id, 1)["code__run"].ID)
+	require.Equal(t, `"failed"`, string(w.ends(w.support, id, store.RunSucceeded).Output))
+	require.Empty(t, w.sent())
 }
 
 func TestAnAgentsDraftCannotRun(t *testing.T) {

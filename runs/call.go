@@ -26,9 +26,6 @@ const (
 	onWorkflow policy.Place = "workflow"
 )
 
-// insideRun marks the context of a step's call.
-type insideRun struct{}
-
 var errNotTaken = errors.New("the gate could not record a step's call")
 
 // verdict is the output of an approval, and of any step that did not succeed.
@@ -95,7 +92,7 @@ func (p *pass) send(ctx context.Context, node *flow.Node, step *store.Step, argu
 	}
 	returned := make(chan error, 1)
 	go func() {
-		_, err := p.knock(context.WithValue(ctx, insideRun{}, true), caller, node, gate.Request{
+		_, err := p.knock(ctx, caller, node, gate.Request{
 			Server: p.doc.Server, Tool: node.Tool, Arguments: arguments, Door: policy.DoorWorkflow, RunID: p.run.ID, IdempotencyKey: step.CallKey,
 		})
 		returned <- err

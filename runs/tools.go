@@ -28,6 +28,7 @@ type report struct {
 	URL        string          `json:"url"`
 	WaitingFor []string        `json:"waiting_for,omitempty"`
 	Output     jsontext.Value  `json:"output,omitzero"`
+	Error      jsontext.Value  `json:"error,omitzero"`
 }
 
 // StartAsAgent asks the gate for a call of the tool that stands for the workflow. If that call has started a run,
@@ -54,7 +55,7 @@ func (s *Service) StartAsAgent(ctx context.Context, caller *snapshot.Caller, req
 // StartAsTool implements snapshot.Runner.
 func (s *Service) StartAsTool(ctx context.Context, workflow *snapshot.Workflow, req *source.Request) (source.Result, error) {
 	// Only a script could get here from inside a run, and it could then start runs without end.
-	if ctx.Value(insideRun{}) != nil {
+	if req.RunID != "" {
 		return toolkit.Failure("A workflow's step cannot start another run."), nil
 	}
 	caller := s.Policy.CallerByID(req.Caller.Workspace, req.Caller.KeyID)
@@ -82,7 +83,7 @@ func (s *Service) StatusAsTool(ctx context.Context, req *source.Request) (source
 	if err != nil {
 		return asResult(err)
 	}
-	out := report{RunID: run.ID, Status: run.Status, Reason: run.Reason, Message: run.Message, URL: run.URL, Output: run.Output}
+	out := report{RunID: run.ID, Status: run.Status, Reason: run.Reason, Message: run.Message, URL: run.URL, Output: run.Output, Error: run.Error}
 	for _, g := range run.Gates {
 		if g.Status == store.GatePending {
 			out.WaitingFor = append(out.WaitingFor, g.URL)

@@ -63,6 +63,9 @@ type Request struct {
 	Arguments jsontext.Value
 	Caller    Caller
 
+	// RunID is the workflow run that the call is part of, if any.
+	RunID string
+
 	// Credential is the user's own secret or access token, for a source that needs one. It replaces the owner's.
 	Credential string
 
