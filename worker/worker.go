@@ -31,6 +31,12 @@ const (
 	stopTimeout = 5 * time.Second
 )
 
+// cachedWorkflows bounds the memory of waiting workflows, and of those that went on to finish on another replica.
+// Their histories are short, so one that has left the cache is quickly replayed.
+const cachedWorkflows = 512
+
+func init() { sdk.SetStickyWorkflowCacheSize(cachedWorkflows) }
+
 // Options is what a Worker is made of.
 type Options struct {
 	Client    client.Client

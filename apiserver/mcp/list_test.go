@@ -62,9 +62,9 @@ func TestClientsHearOfChangesToTheirTools(t *testing.T) {
 			})
 			require.Len(t, toolNames(t, session), 5)
 
-			f.upstream.SetTools(mcptest.Tool{Name: "echo"}, mcptest.Tool{Name: "new"})
+			f.upstream.SetTools(mcptest.Tool{Name: "new"}, mcptest.Tool{Name: "pay"}, mcptest.Tool{Name: "salary"}, mcptest.Tool{Name: "wipe"})
 			receive(t, changed)
-			require.Equal(t, []string{"up__echo", "up__new", "approval_status"}, toolNames(t, session))
+			require.Equal(t, []string{"up__new", "up__pay", "up__salary", "up__wipe", "approval_status"}, toolNames(t, session))
 		})
 	}
 }
