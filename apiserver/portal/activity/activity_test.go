@@ -152,6 +152,8 @@ func TestMembersSeeOnlyTheirOwn(t *testing.T) {
 	for _, query := range []string{"", "?user=" + support, "?call_id=" + call.ID} {
 		require.NotContains(t, other.Get("/activity"+query).Want(http.StatusOK).Body, "/activity/calls/")
 	}
+	require.Contains(t, other.Get("/activity").Body, `href="/approvals?tab=decided"`)
+	require.Contains(t, other.Get("/activity").Body, `value="run"`)
 	other.Get("/activity/calls/" + call.ID).Want(http.StatusNotFound)
 	require.Contains(t, other.Get("/activity/charts").Want(http.StatusOK).Body, "No calls in the last 7 days")
 	other.Get("/activity?from=yesterday").Want(http.StatusBadRequest)

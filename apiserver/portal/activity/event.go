@@ -38,6 +38,8 @@ func (e event) subject() string {
 	switch m := e.GetManagement(); {
 	case m == nil:
 		return cmp.Or(e.Tool, "A call")
+	case m.Resource == "session":
+		return strings.TrimSuffix("Session, by "+strings.ToLower(ui.Words(m.Name)), ", by ")
 	case e.Kind == journal.KindRefusal:
 		return m.Action + " " + cmp.Or(m.Name, m.Resource)
 	default:
@@ -74,7 +76,7 @@ func (e event) sentence() string {
 	case e.lapsed():
 		return "Nobody answered in time"
 	case d != nil:
-		return strings.TrimSpace(fmt.Sprintf("%s to %s, attempt %d. %s", ui.Words(d.Medium), cmp.Or(d.Recipient, "its target"), d.Attempt, e.Message))
+		return strings.TrimSpace(fmt.Sprintf("%s, attempt %d. %s", addressed(d), d.Attempt, e.Message))
 	case e.Kind == journal.KindChange:
 		return cmp.Or(ui.Capital(strings.Join(e.GetManagement().GetFields(), ", ")), e.Message)
 	case e.Kind == journal.KindOutcome && e.Outcome == string(store.CallSucceeded):
@@ -89,11 +91,18 @@ func (e event) sentence() string {
 	return cmp.Or(e.Message, ui.Words(e.Reason))
 }
 
-func answered(r *holdpointv1.Resolution) string {
-	text := "By " + r.DecidedBy + " through " + r.Channel
-	if r.OtherChannel {
-		text += " (asked elsewhere)"
+// addressed says where a notice went. The name of a webhook or a callback already holds its medium.
+func addressed(d *holdpointv1.Delivery) string {
+	if strings.HasPrefix(d.Recipient, "the ") {
+		return "To " + d.Recipient
 	}
+	return ui.Words(d.Medium) + " to " + cmp.Or(d.Recipient, "its target")
+}
+
+var channelWords = map[string]string{"portal": "in the portal", "slack": "in Slack", "api": "through the API", "cli": "on the command line"}
+
+func answered(r *holdpointv1.Resolution) string {
+	text := "By " + r.DecidedBy + " " + cmp.Or(channelWords[r.Channel], "through "+r.Channel)
 	switch policy.Scope(r.Scope) {
 	case policy.ScopeThread:
 		text += ", for the thread"

@@ -25,7 +25,7 @@ var kinds = []ui.Option{
 	{Value: journal.KindDecision, Label: "Gate decisions"}, {Value: journal.KindResolution, Label: "People’s answers"},
 	{Value: journal.KindOutcome, Label: "How calls ended"}, {Value: journal.KindNotification, Label: "Notifications"},
 	{Value: journal.KindAccess, Label: "Resources and prompts"}, {Value: journal.KindChange, Label: "Changes"},
-	{Value: journal.KindRefusal, Label: "Refused requests"},
+	{Value: journal.KindRefusal, Label: "Refused requests"}, {Value: "run", Label: "Workflow runs"},
 }
 
 var outcomes = []ui.Option{

@@ -122,6 +122,7 @@ func TestATargetShowsWhatReallyHappens(t *testing.T) {
 
 	status.Store(http.StatusInternalServerError)
 	require.NotContains(t, get(t, as, path).submit("do", "test").says("Webhook: failed", "500").Body, "secret-path")
+	require.Equal(t, 1, strings.Count(get(t, as, path).Body, "keeps failing"))
 	get(t, as, "/sources").says("Target failing")
 	get(t, as, "/sources/billing/rules").says("The target keeps failing")
 	status.Store(http.StatusOK)

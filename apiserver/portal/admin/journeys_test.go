@@ -127,7 +127,7 @@ func TestAnUploadedDocumentBecomesAServer(t *testing.T) {
 	b.Fill("Token", "shop-token")
 	b.Click("Add source")
 	b.See("the document names no absolute server address")
-	require.Equal(t, shopDocument, b.Value("Document"), "the upload outlives the refusal")
+	require.JSONEq(t, shopDocument, b.Value("Document"), "the upload outlives the refusal")
 	b.Check("source-add")
 	b.Fill("Address", w.upstream.URL)
 	b.Click("Add source")

@@ -266,9 +266,9 @@ func history(v *visit) error {
 	if err != nil {
 		return err
 	}
-	sets := make([]*ruleSet, len(versions))
-	for i, version := range versions {
-		sets[i] = setOf(version.Rules)
+	sets := make([]*ruleSet, 0, len(versions)+1)
+	for _, version := range versions {
+		sets = append(sets, setOf(version.Rules))
 	}
 	return v.show(v.ref.Name+": history", v.historyPage(versions, append(sets, setOf(nil)), item.Revision))
 }

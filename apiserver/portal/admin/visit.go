@@ -21,6 +21,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/manage"
+	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 )
 
@@ -180,10 +181,11 @@ func (v *visit) managed() (*manage.Item, error) {
 }
 
 // warnings returns what the validator says of the thing's target, or else of all but its target and rules.
+// What keeps failing is left out, because the tester shows it.
 func (v *visit) warnings(ofTarget bool) ([]fault.Detail, error) {
 	all, err := v.Manage.Warnings(v.ctx, v.person, v.ref)
 	return slices.DeleteFunc(all, func(d fault.Detail) bool {
-		return strings.HasPrefix(d.Field, "rules") || strings.HasPrefix(d.Field, "target") != ofTarget
+		return strings.Contains(d.Message, notify.FailingWords) || strings.HasPrefix(d.Field, "rules") || strings.HasPrefix(d.Field, "target") != ofTarget
 	}), err
 }
 
