@@ -71,7 +71,7 @@ func TestADigestIsUpdatedWhenItsLastGateEnds(t *testing.T) {
 		calls = append(calls, w.hold(fmt.Sprintf(`{"n": %d}`, i)))
 	}
 	eventually(t, func() bool { return len(w.sql(`SELECT gate_id FROM notices WHERE status = 'queued'`)) == len(calls) })
-	w.sql(`UPDATE destinations SET free_at = now() RETURNING id`)
+	w.sql(`UPDATE destinations SET free_at = now() + interval '1 second' RETURNING id`) // No sooner than Slack takes another post.
 	digest := w.slack.Await("COPS", "4 calls are waiting")
 	require.Len(t, digest.Links, len(calls)+1)
 	require.Equal(t, "The note went in a digest of 4.", w.attempts(calls[0].ApprovalID, 1)[0].Message)
