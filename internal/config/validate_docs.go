@@ -90,6 +90,7 @@ func (a *Agent) validate(v *validator) {
 	if a.Callback != (Callback{}) && v.address("callback.url", a.Callback.URL) && a.Callback.Secret == "" {
 		v.warn("callback.secret", "is missing, so the receiver cannot tell that an event came from Holdpoint")
 	}
+	v.signingSecret("callback.secret", a.Callback.Secret)
 	a.validateTurns(v)
 }
 

@@ -17,6 +17,7 @@ func TestAShortSigningSecretIsWarnedOf(t *testing.T) {
 	} {
 		for _, text := range []string{
 			`workspace: {target: {webhook: "https://hooks.example.com", secret: ` + secret + `}}`,
+			`agents: [{name: a, callback: {url: "https://hooks.example.com", secret: ` + secret + `}}]`,
 		} {
 			problems := problemsOf(t, text, config.Senders{})
 			require.Equal(t, short, strings.Contains(problems, "shorter than 24 bytes"), text)

@@ -50,7 +50,7 @@ func TestCommands(t *testing.T) {
 	manager := run("", create+"read,manage --name deploy --expires 30d")
 	require.Regexp(t, `tok_\w+ +deploy +owner@example.com +read manage +active +never +\d{4}-`, run("", "token list"))
 
-	key := run("", "key create --user owner@example.com --agent support --server main --tool a__b --ceiling write --token "+manager)
+	key := run("", "key create --user owner@example.com --agent support --server main --tool b --ceiling write --token "+manager)
 	h.Bearer(key).Get("/v1/servers/main/tools").Want(http.StatusOK)
 	id := strings.Fields(strings.Split(run("", "key list"), "\n")[1])[0]
 	rotated := run("", "key rotate "+id)
