@@ -23,7 +23,7 @@ func (r *rig) install(ctx context.Context, name, configuration string, flags ...
 	if err := h.Serve(ctx, flags...); err != nil {
 		return nil, err
 	}
-	r.stops = append(r.stops, func() error { return h.Stop() }) //nolint:gocritic // A restart replaces the process.
+	r.stops = append(r.stops, func() error { return h.Stop() }) // A restart replaces the process.
 	return h, h.Apply(ctx, configuration)
 }
 

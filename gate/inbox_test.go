@@ -32,14 +32,14 @@ servers: [{name: main, sources: [bank]}]
 			h := servicetest.Start(t, fmt.Sprintf(configuration, !byRule, mcptest.New(t, mcptest.Tool{Name: "pay"}).URL, byRule))
 			own := h.Key(member, "trusted").Call("main", "bank__pay", `{}`)
 			const forMe = "/v1/gates/pending?whose=for_me"
-			require.Contains(t, string(h.Session(admin).Get(forMe).Want(http.StatusOK).Body), own.ApprovalID)
+			require.Contains(t, h.Session(admin).Get(forMe).Want(http.StatusOK).Body, own.ApprovalID)
 			requester := h.Session(member)
-			require.Contains(t, string(requester.Get("/v1/gates/pending").Want(http.StatusOK).Body), own.ApprovalID)
+			require.Contains(t, requester.Get("/v1/gates/pending").Want(http.StatusOK).Body, own.ApprovalID)
 
 			// A card that cannot be decrypted fails any list that reads it.
 			storetest.Exec(t, h.Options.DatabaseURL, `UPDATE gates SET card = card || '\x00'`)
 			requester.Get("/v1/gates/pending").Want(http.StatusInternalServerError)
-			require.NotContains(t, string(requester.Get(forMe).Want(http.StatusOK).Body), own.ApprovalID)
+			require.NotContains(t, requester.Get(forMe).Want(http.StatusOK).Body, own.ApprovalID)
 		})
 	}
 }
