@@ -31,7 +31,7 @@ type commands struct {
 	Operate  operate.Commands    `embed:""`
 	Maintain maintenanceCommands `embed:""`
 
-	Completion kongplete.InstallCompletions `cmd:"" help:"Print the line that turns on completion in your shell: bash, zsh or fish."`
+	Completion kongplete.InstallCompletions `cmd:"" help:"Print the line that turns on completion in your login shell, if that is bash, zsh or fish."`
 	Version    kong.VersionFlag             `env:"-" help:"Print the version."`
 }
 
