@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdpoint/holdpoint/chaos/check"
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 const (
@@ -104,7 +105,7 @@ func (e *errand) request(ctx context.Context) (*call, error) {
 		case !errors.Is(err, errTurnedAway):
 			return nil, err
 		}
-		if !sleep(ctx, tryAgain) {
+		if !loop.Sleep(ctx, tryAgain) {
 			return nil, ctx.Err()
 		}
 	}
@@ -130,7 +131,7 @@ func (e *errand) finish(ctx context.Context) error {
 		return nil
 	}
 	if e.plan.late {
-		sleep(ctx, time.Until(e.call.ExpiresAt)-20*time.Millisecond)
+		loop.Sleep(ctx, time.Until(e.call.ExpiresAt)-20*time.Millisecond)
 	}
 	var answering errgroup.Group
 	e.notes.Answers = make([]check.Answer, len(e.plan.acts))
@@ -145,7 +146,7 @@ func (e *errand) finish(ctx context.Context) error {
 		switch reported, err := e.site.read(ctx, &e.plan, e.call.ID); {
 		case err == nil:
 			e.hear(reported)
-		case !errors.Is(err, errNoAnswer) || !sleep(ctx, tryAgain):
+		case !errors.Is(err, errNoAnswer) || !loop.Sleep(ctx, tryAgain):
 			return err
 		}
 	}
@@ -162,7 +163,7 @@ func (e *errand) answer(ctx context.Context, answer *check.Answer) error {
 			return nil
 		}
 		answer.Unsure = true
-		if !errors.Is(err, errNoAnswer) || !sleep(ctx, tryAgain) {
+		if !errors.Is(err, errNoAnswer) || !loop.Sleep(ctx, tryAgain) {
 			return err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 // condition is the state of a link.
@@ -101,10 +103,10 @@ func (l *link) pump(ctx context.Context, to io.Writer, from io.Reader, replies b
 	for {
 		n, err := from.Read(buffer)
 		if l.is(slow) {
-			sleep(ctx, slowDelay)
+			loop.Sleep(ctx, slowDelay)
 		}
 		for (l.is(stalled) || replies && l.is(deaf)) && ctx.Err() == nil {
-			sleep(ctx, linkPoll)
+			loop.Sleep(ctx, linkPoll)
 		}
 		if ctx.Err() != nil {
 			return
@@ -113,13 +115,4 @@ func (l *link) pump(ctx context.Context, to io.Writer, from io.Reader, replies b
 			return
 		}
 	}
-}
-
-// sleep waits, and reports whether ctx is still live.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/e2e/driver"
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 const (
@@ -48,7 +49,7 @@ func (n *node) start(ctx context.Context) error {
 			return err
 		}
 		process.Kill()
-		if !sleep(ctx, startAgain) {
+		if !loop.Sleep(ctx, startAgain) {
 			return fmt.Errorf("start %s: %w", n.name, err)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 const (
@@ -64,7 +66,7 @@ func (r *runCmd) inflict(ctx context.Context, l *load, groups []weighted[[]fault
 		}
 		due, since := int64((i+1)*r.Holds/(r.Faults+1)), time.Now()
 		for l.held.Load() < due && time.Since(since) < stuckAfter && ctx.Err() == nil {
-			sleep(ctx, progressPoll)
+			loop.Sleep(ctx, progressPoll)
 		}
 		if ctx.Err() != nil {
 			break
@@ -78,7 +80,7 @@ func (r *runCmd) inflict(ctx context.Context, l *load, groups []weighted[[]fault
 		striking.Go(func() error {
 			defer part.Unlock()
 			fmt.Printf("%6.0fs %6d held  fault %3d  %s (%s), %.1fs\n", time.Since(started).Seconds(), l.held.Load(), i+1, f.kind, f.part, lasts.Seconds())
-			return f.strike(ctx, func() { sleep(ctx, lasts) })
+			return f.strike(ctx, func() { loop.Sleep(ctx, lasts) })
 		})
 	}
 	err := striking.Wait()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/chaos/check"
 	"github.com/holdpoint/holdpoint/e2e/driver"
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 const (
@@ -26,7 +27,7 @@ func (s *site) settle(ctx context.Context) (err error) {
 	for deadline := time.Now().Add(settlePatience); ; {
 		err = s.listCalls(ctx)
 		if quiet := err == nil && !slices.ContainsFunc(s.evidence.Calls, check.Report.Open) && !s.spooling(); quiet ||
-			time.Now().After(deadline) || !sleep(ctx, time.Second) {
+			time.Now().After(deadline) || !loop.Sleep(ctx, time.Second) {
 			break
 		}
 	}
@@ -108,7 +109,7 @@ func listAll[T any](ctx context.Context, s *site, credential, path string) (all 
 			Next  string `json:"next"`
 		}
 		err := exchange(ctx, s.client(credential), http.MethodGet, path+"?limit=500&cursor="+cursor, "", &page)
-		if failures++; errors.Is(err, errNoAnswer) && failures < 10 && sleep(ctx, tryAgain) {
+		if failures++; errors.Is(err, errNoAnswer) && failures < 10 && loop.Sleep(ctx, tryAgain) {
 			continue
 		}
 		if all = append(all, page.Items...); err != nil || page.Next == "" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/chaos/check"
 	"github.com/holdpoint/holdpoint/e2e/driver"
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 const (
@@ -64,7 +65,7 @@ func (s *soakCmd) Run(ctx context.Context) error {
 // watch samples one replica's gauges for the length of the run.
 func (s *soakCmd) watch(ctx context.Context, door string) (map[string][]float64, error) {
 	samples := map[string][]float64{}
-	for end := time.Now().Add(s.Duration); sleep(ctx, s.Duration/soakSamples) && time.Now().Before(end); {
+	for end := time.Now().Add(s.Duration); loop.Sleep(ctx, s.Duration/soakSamples) && time.Now().Before(end); {
 		reply, err := driver.NewClient(door, "").Send(ctx, http.MethodGet, "/metrics", nil)
 		if err != nil {
 			return nil, err

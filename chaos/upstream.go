@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/chaos/check"
 	"github.com/holdpoint/holdpoint/e2e/driver"
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 // trouble is what the upstream does after it has run a call. The call's arguments ask for it.
@@ -68,7 +69,7 @@ func runTool(ctx context.Context, log io.Writer, raw jsontext.Value) string {
 	}
 	switch args.Trouble {
 	case dawdles:
-		sleep(ctx, dawdleFor)
+		loop.Sleep(ctx, dawdleFor)
 	case hangs:
 		<-ctx.Done()
 		panic(http.ErrAbortHandler)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/policy"
@@ -78,7 +79,7 @@ func (s *Service) awaitForm(gate *store.Gate) jsontext.Value {
 			c, _ := decode[card](ended.Card)
 			return c.Values
 		}
-		pause(ctx, storeAgainAfter)
+		loop.Sleep(ctx, storeAgainAfter)
 	}
 	return nil
 }

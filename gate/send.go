@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/policy"
@@ -154,18 +155,8 @@ func (s *Service) storeOutcome(a *admission, end outcome) bool {
 	}
 	slog.Error("a call's outcome could not be stored; trying again", "call", a.row.ID, "error", err)
 	s.sending.Go(func() {
-		for pause(s.background, storeAgainAfter) && try() != nil { //nolint:revive // The condition is the work.
+		for loop.Sleep(s.background, storeAgainAfter) && try() != nil { //nolint:revive // The condition is the work.
 		}
 	})
 	return false
-}
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

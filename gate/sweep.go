@@ -3,9 +3,9 @@ package gate
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
@@ -17,13 +17,9 @@ const (
 // sweep ends what is overdue. A gate's workflow normally expires it first; this covers a Temporal that is down,
 // and calls whose sender died.
 func (s *Service) sweep(ctx context.Context) {
-	for failing := false; pause(ctx, sweepEvery); {
-		err := errors.Join(sweepOver(ctx, s.store.OverdueGates, s.expire), sweepOver(ctx, s.store.OverdueCalls, s.endOverdue))
-		if err != nil && !failing && ctx.Err() == nil {
-			slog.Warn("overdue calls could not be ended", "error", err)
-		}
-		failing = err != nil
-	}
+	loop.Every(ctx, sweepEvery, "overdue calls could not be ended", func(ctx context.Context) error {
+		return errors.Join(sweepOver(ctx, s.store.OverdueGates, s.expire), sweepOver(ctx, s.store.OverdueCalls, s.endOverdue))
+	})
 }
 
 func sweepOver(ctx context.Context, list func(context.Context, int) ([]string, error), end func(context.Context, string) error) error {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
@@ -93,7 +94,7 @@ func ring(bells map[chan struct{}]bool) {
 
 // listen passes on other replicas' changes. Whatever it missed while disconnected, waiters read again.
 func (s *Service) listen(ctx context.Context) {
-	for live := true; live; live = pause(ctx, listenAgainAfter) {
+	for live := true; live; live = loop.Sleep(ctx, listenAgainAfter) {
 		listened := false
 		err := s.store.ListenForCalls(ctx, func() { listened = true; s.watchers.wakeAll() }, s.watchers.wake)
 		if listened && ctx.Err() == nil {

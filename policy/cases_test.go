@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/holdpoint/holdpoint/policy"
 )
@@ -32,7 +32,9 @@ func newCall() *policy.Call {
 
 func fromYAML[T any](t testing.TB, text string) (value T) {
 	t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(text))
+	var tree any
+	require.NoError(t, yaml.Unmarshal([]byte(text), &tree))
+	data, err := json.Marshal(tree, json.Deterministic(true))
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(data, &value, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)))
 	return value

@@ -7,6 +7,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/holdpoint/holdpoint/internal/loop"
 )
 
 // ringPause keeps a stream of calls that wake nothing from costing a query each.
@@ -27,7 +29,7 @@ type doorbell struct {
 
 // answer rings for the rows that are due, until ctx ends.
 func (w *Worker) answer(ctx context.Context, bell doorbell) {
-	repeat(ctx, ringPause, "waiting workflows cannot be rung; they will catch up", func() (bool, error) {
+	loop.Until(ctx, ringPause, "waiting workflows cannot be rung; they will catch up", func() (bool, error) {
 		changed := w.Gate.Changed()
 		more, err := w.ringDue(ctx, &bell)
 		if !more {

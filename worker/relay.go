@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/workflows"
@@ -39,7 +40,7 @@ func (w *Worker) relay(ctx context.Context) {
 			}
 		})
 	}
-	repeat(ctx, outboxEvery, "the outbox cannot be relayed to Temporal; it will catch up", func() (bool, error) {
+	loop.Until(ctx, outboxEvery, "the outbox cannot be relayed to Temporal; it will catch up", func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, store.PassTimeout)
 		defer cancel()
 		return false, w.catchUp(ctx)

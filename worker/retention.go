@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/workflows"
 )
 
@@ -18,7 +19,7 @@ func RetentionSchedule(taskQueue string) string { return taskQueue + "/retention
 
 // scheduleRetention creates the schedule unless it exists, so an operator's changes to it stay.
 func (w *Worker) scheduleRetention(ctx context.Context) {
-	repeat(ctx, connectAgainAfter, "the retention schedule cannot be created", func() (bool, error) {
+	loop.Until(ctx, connectAgainAfter, "the retention schedule cannot be created", func() (bool, error) {
 		id := RetentionSchedule(w.TaskQueue)
 		_, err := w.Client.ScheduleClient().Create(ctx, client.ScheduleOptions{
 			ID: id, Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: retentionEvery}}},

@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/workflows"
 )
@@ -22,7 +23,7 @@ const (
 // revive starts again, from their rows, the workflows that ended before their calls did: terminated, cancelled or failed.
 func (w *Worker) revive(ctx context.Context) {
 	since := time.Unix(0, 0)
-	repeat(ctx, reviveEvery, "stopped workflows cannot be listed", func() (bool, error) {
+	loop.Until(ctx, reviveEvery, "stopped workflows cannot be listed", func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, store.PassTimeout)
 		defer cancel()
 		began := time.Now()

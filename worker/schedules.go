@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/runs"
@@ -28,7 +29,7 @@ func (r Runs) schedulePrefix() string { return r.TaskQueue + "/workflow/" }
 // One that no replica saw go removes itself at its next tick.
 func (r Runs) keepSchedules(ctx context.Context) {
 	made := map[string]bool{}
-	repeat(ctx, scheduleAtMostEvery, "the schedules of workflows cannot be brought up to date", func() (bool, error) {
+	loop.Until(ctx, scheduleAtMostEvery, "the schedules of workflows cannot be brought up to date", func() (bool, error) {
 		changed := r.Service.Policy.Changed()
 		if err := r.syncSchedules(ctx, made); err != nil {
 			return false, err

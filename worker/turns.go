@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/activities"
+	"github.com/holdpoint/holdpoint/internal/loop"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/turns"
 	"github.com/holdpoint/holdpoint/workflows"
@@ -35,7 +36,7 @@ func (t Turns) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	loops.Go(func() {
-		repeat(ctx, retentionEvery, "old turns cannot be deleted", func() (bool, error) { return false, t.Service.Trim(ctx) })
+		loop.Until(ctx, retentionEvery, "old turns cannot be deleted", func() (bool, error) { return false, t.Service.Trim(ctx) })
 	})
 	t.answer(ctx, doorbell{
 		workflow: workflows.Turn, prefix: workflows.TurnIDPrefix, signal: workflows.TurnSignal,

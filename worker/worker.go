@@ -4,7 +4,6 @@ package worker
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/activities"
 	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/workflows"
 )
@@ -76,7 +76,7 @@ func (w *Worker) Pollers(ctx context.Context) (int, error) {
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
 	var running sdk.Worker
-	repeat(ctx, connectAgainAfter, "Temporal cannot be reached; held calls wait in PostgreSQL", func() (done bool, err error) {
+	loop.Until(ctx, connectAgainAfter, "Temporal cannot be reached; held calls wait in PostgreSQL", func() (done bool, err error) {
 		running, err = w.start(ctx)
 		return err == nil, err
 	})
@@ -110,24 +110,4 @@ func (w *Worker) start(ctx context.Context) (sdk.Worker, error) {
 		return nil, err
 	}
 	return running, nil
-}
-
-// repeat runs step at once and then after each pause, until it is done or ctx ends.
-// Of a run of failures it logs the first.
-func repeat(ctx context.Context, pause time.Duration, complaint string, step func() (done bool, err error)) {
-	for failing := false; ; {
-		done, err := step()
-		if done || ctx.Err() != nil {
-			return
-		}
-		if err != nil && !failing {
-			slog.Warn(complaint, "error", err)
-		}
-		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
 }

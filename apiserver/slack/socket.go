@@ -9,6 +9,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/notify/slackapp"
 )
 
@@ -23,10 +24,7 @@ func (h *Clicks) listen(ctx context.Context) {
 			// The error's own text can hold the socket's address, which is a credential.
 			slog.Warn("Slack refuses a Socket Mode connection; check --slack-app-token", "code", slackapp.Code(err))
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(connectAgainAfter):
-		}
+		loop.Sleep(ctx, connectAgainAfter)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/config"
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/source/builtin"
@@ -126,19 +127,8 @@ func (c *Catalog) watch(ctx context.Context, workspace, name string, w *watcher)
 		}
 
 		// Replicas that started together drift apart.
-		if !sleep(ctx, firstRetry, nil) || !sleep(ctx, wait-firstRetry+rand.N(wait/10), w.wake) { //nolint:gosec // Jitter needs no secrecy.
+		if !loop.Sleep(ctx, firstRetry) || !loop.SleepOrWake(ctx, wait-firstRetry+rand.N(wait/10), w.wake) { //nolint:gosec // Jitter needs no secrecy.
 			return
 		}
 	}
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-	case <-wake:
-	}
-	return true
 }

@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
@@ -31,20 +31,7 @@ func NewChain(s *store.Store) *Chain { return &Chain{s} }
 
 // Run seals and summarises new events until ctx ends.
 func (c *Chain) Run(ctx context.Context) {
-	ticker := time.NewTicker(sealEvery)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		err := c.sealAll(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			slog.Warn("journal events could not be sealed or summarised", "error", err)
-		}
-		failing = err != nil
-	}
+	loop.Every(ctx, sealEvery, "journal events could not be sealed or summarised", c.sealAll)
 }
 
 func (c *Chain) sealAll(ctx context.Context) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/mcpwire"
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/source"
@@ -234,10 +235,8 @@ func (b *bridge) listen(ctx context.Context) {
 				return
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !loop.Sleep(ctx, reconnectPause) {
 			return
-		case <-time.After(reconnectPause):
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
@@ -23,10 +24,7 @@ func (s *Service) announceLate(ctx context.Context) {
 		} else {
 			slog.Debug("the gates without a notice could not be read", "error", err) // The gate's sweep reports a database that is down.
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(lateGap):
-		}
+		loop.Sleep(ctx, lateGap)
 	}
 }
 

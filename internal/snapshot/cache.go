@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/secret"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -209,20 +209,10 @@ func (c *Cache) Run(ctx context.Context) {
 			}
 		}
 	}
-	ticker := time.NewTicker(confirmEvery)
-	defer ticker.Stop()
-	for failing := false; ctx.Err() == nil; {
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-			err := c.Refresh(ctx)
-			if err != nil && !failing {
-				slog.Error("policy cannot be confirmed", "error", err)
-			}
-			failing = err != nil
-			closeRetired(closeAfter)
-		}
-	}
+	loop.Every(ctx, confirmEvery, "policy cannot be confirmed", func(ctx context.Context) error {
+		defer closeRetired(closeAfter)
+		return c.Refresh(ctx)
+	})
 	closeRetired(0)
 	for conn := range c.state.Load().connections() {
 		closing.Go(func() { _ = conn.Close() })

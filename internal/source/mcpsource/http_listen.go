@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/mcpwire"
 )
 
@@ -70,7 +71,7 @@ func (t *remote) keepListening(opened func()) {
 				pause = firstRestart
 			}
 		}
-		if !sleep(t.life, pause) {
+		if !loop.Sleep(t.life, pause) {
 			return
 		}
 	}

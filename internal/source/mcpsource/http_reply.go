@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/mcpwire"
 )
 
@@ -99,7 +100,7 @@ func (r *reply) resume() bool {
 	if r.resumedAt != r.replies.LastEventID {
 		r.resumedAt, r.resumes = r.replies.LastEventID, 0
 	}
-	for r.resumes < maxResumes && sleep(ctx, cmp.Or(r.replies.Retry, defaultRetry)) {
+	for r.resumes < maxResumes && loop.Sleep(ctx, cmp.Or(r.replies.Retry, defaultRetry)) {
 		req := t.newRequest(ctx, http.MethodGet, nil)
 		req.Header.Set("Last-Event-Id", r.replies.LastEventID)
 		resp, err := t.client.Do(req)

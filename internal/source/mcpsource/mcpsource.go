@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/source"
 )
@@ -226,7 +227,7 @@ func (s *Source) reopenLater(wasHealthy bool) {
 	turn := s.reopens
 	s.mu.Unlock()
 
-	if !sleep(s.life, pause) {
+	if !loop.Sleep(s.life, pause) {
 		return
 	}
 	s.mu.Lock()
@@ -234,15 +235,5 @@ func (s *Source) reopenLater(wasHealthy bool) {
 	s.mu.Unlock()
 	if latest {
 		_, _ = s.session(s.life, "") // a failure schedules the next attempt
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/mcpwire"
 )
 
@@ -43,7 +44,7 @@ func (s *Source) watch(ctx context.Context, uri, credential string) error {
 			if err == nil {
 				hold()
 			}
-			if !sleep(ctx, pause) || s.life.Err() != nil {
+			if !loop.Sleep(ctx, pause) || s.life.Err() != nil {
 				return
 			}
 			if hold, err = subscribe(); err == nil {
