@@ -8,25 +8,21 @@ import (
 
 // Agent is a name with an autonomy level.
 type Agent struct {
-	Name   string       `json:"name"`
-	Level  policy.Level `json:"level,omitempty"`
-	Frozen bool         `json:"frozen,omitzero"`
+	Name   string       `json:"name" doc:"Keys and rules name the agent by it. It cannot be changed later."`
+	Level  policy.Level `json:"level,omitempty" restricts:"true" doc:"How much the agent may do without asking. The default is supervised."`
+	Frozen bool         `json:"frozen,omitzero" restricts:"true" doc:"Nothing of this agent's runs, approved or not."`
 
-	// AutoApprove is the seeds, which stand in for a user who has not answered yet.
-	AutoApprove []policy.ToolRef `json:"auto_approve,omitempty"`
-	AlwaysAsk   []policy.ToolRef `json:"always_ask,omitempty"`
+	AutoApprove []policy.ToolRef `json:"auto_approve,omitempty" doc:"Tools that run without asking, for users who have not answered yet."`
+	AlwaysAsk   []policy.ToolRef `json:"always_ask,omitempty" restricts:"true" doc:"Tools that pause at any level."`
 
-	// ApprovalExpires replaces the 10 minutes of an autonomy gate.
-	ApprovalExpires policy.Duration `json:"approval_expires,omitzero"`
-	Callback        Callback        `json:"callback,omitzero"`
+	ApprovalExpires policy.Duration `json:"approval_expires,omitzero" doc:"How long an autonomy gate waits. The default is 10m."`
+	Callback        Callback        `json:"callback,omitzero" doc:"Where signed events about the agent's held calls go."`
 
-	// Server is where the agent's turns find their tools.
-	Server       string `json:"server,omitempty"`
-	Model        Model  `json:"model,omitzero"`
-	Instructions string `json:"instructions,omitempty"`
+	Server       string `json:"server,omitempty" doc:"Where the agent's turns find their tools, when Holdpoint runs it."`
+	Model        Model  `json:"model,omitzero" doc:"The OpenAI-compatible chat endpoint with which Holdpoint runs the agent."`
+	Instructions string `json:"instructions,omitempty" doc:"What the model is told before the thread."`
 
-	// MaxSteps is how often one turn may ask the model. Zero means DefaultSteps.
-	MaxSteps int `json:"max_steps,omitzero"`
+	MaxSteps int `json:"max_steps,omitzero" doc:"How often one turn may ask the model, up to 100. The default is 20."`
 }
 
 // The limits on an agent's turns.
@@ -39,16 +35,15 @@ const (
 
 // Model is an OpenAI-compatible chat endpoint. An agent has none when URL is empty.
 type Model struct {
-	// URL is what comes before /chat/completions.
-	URL    string `json:"url"`
-	Name   string `json:"name"`
-	APIKey string `json:"api_key,omitempty" secret:"true"`
+	URL    string `json:"url" doc:"What comes before /chat/completions."`
+	Name   string `json:"name" doc:"The model's name at that endpoint."`
+	APIKey string `json:"api_key,omitempty" secret:"true" doc:"Sent as a bearer token. A credential."`
 }
 
 // Callback is where signed events about an agent's held calls go. It is off when URL is empty.
 type Callback struct {
-	URL    string `json:"url"`
-	Secret string `json:"secret,omitempty" secret:"true"`
+	URL    string `json:"url" doc:"Where the events are posted."`
+	Secret string `json:"secret,omitempty" secret:"true" doc:"Signs them, as Standard Webhooks describes. A credential."`
 }
 
 // Ref implements Doc.

@@ -22,12 +22,12 @@ const (
 // File is a configuration file. A new kind of thing is a field here and a type that implements Doc.
 // Things are saved in the order of these fields.
 type File struct {
-	Workspace *Workspace  `json:"workspace,omitzero"`
-	Users     []*User     `json:"users,omitempty"`
-	Agents    []*Agent    `json:"agents,omitempty"`
-	Sources   []*Source   `json:"sources,omitempty"`
-	Servers   []*Server   `json:"servers,omitempty"`
-	Workflows []*Workflow `json:"workflows,omitempty"`
+	Workspace *Workspace  `json:"workspace,omitzero" doc:"The workspace's own settings."`
+	Users     []*User     `json:"users,omitempty" doc:"People: they own keys, and approve calls."`
+	Agents    []*Agent    `json:"agents,omitempty" doc:"The names that agents call under, each with an autonomy level."`
+	Sources   []*Source   `json:"sources,omitempty" doc:"Where tools come from."`
+	Servers   []*Server   `json:"servers,omitempty" doc:"Named selections of tools, to which agents connect."`
+	Workflows []*Workflow `json:"workflows,omitempty" doc:"Authored plans whose steps call the tools of one server."`
 }
 
 // Doc is one configured thing. Its first field is its name, and its credentials are in fields tagged secret:"true".

@@ -10,31 +10,25 @@ import (
 
 // Server is a named selection of tools that agents connect to.
 type Server struct {
-	Name string `json:"name"`
+	Name string `json:"name" doc:"Agents connect to /mcp/name. It cannot be changed later."`
 
-	// Owner is a user's email address. Without one, only admins manage the server.
-	Owner   string   `json:"owner,omitempty"`
-	Sources []string `json:"sources,omitempty"`
+	Owner   string   `json:"owner,omitempty" doc:"The email address of a user, who manages it beside the admins."`
+	Sources []string `json:"sources,omitempty" doc:"The sources whose tools it serves."`
 
-	// Tools narrows the selection. Entries take wildcards: source__tool, or a bare name for any source.
-	Tools []string `json:"tools,omitempty"`
+	Tools []string `json:"tools,omitempty" restricts:"true" doc:"Serves only these: source__tool, or a bare name for any source. Both take *. An empty list is all of them."`
 
-	// Unprefixed names the one source whose tools are served under their real names.
-	Unprefixed string `json:"unprefixed,omitempty"`
+	Unprefixed string `json:"unprefixed,omitempty" doc:"The one source whose tools are served under their real names."`
 
-	// Groups says who may connect, and Agent which agent their own keys and OAuth tokens get.
-	Groups []string `json:"groups,omitempty"`
-	Agent  string   `json:"agent,omitempty"`
+	Groups []string `json:"groups,omitempty" restricts:"true" doc:"Who may connect, beside its owner and the admins. The default is any user."`
+	Agent  string   `json:"agent,omitempty" doc:"The agent that people's own keys and OAuth tokens get."`
 
-	OnPause policy.OnPause `json:"on_pause,omitempty"`
+	OnPause policy.OnPause `json:"on_pause,omitempty" doc:"Whether an autonomy pause over MCP is denied, which is the default, or held for approval."`
 
-	// Wait is how long a held call over MCP waits for a decision before it answers pending.
-	Wait policy.Duration `json:"wait,omitzero"`
+	Wait policy.Duration `json:"wait,omitzero" doc:"How long a held call over MCP waits for a decision before it answers pending, up to 10m. The default is 0s."`
 
-	// Scripts offers the script tool over MCP.
-	Scripts bool          `json:"scripts,omitzero"`
-	Target  Target        `json:"target,omitzero"`
-	Rules   []policy.Rule `json:"rules,omitempty"`
+	Scripts bool          `json:"scripts,omitzero" doc:"Offers the script tool over MCP."`
+	Target  Target        `json:"target,omitzero" doc:"Who is told about its held calls."`
+	Rules   []policy.Rule `json:"rules,omitempty" restricts:"true" doc:"They run from top to bottom, after the source's."`
 }
 
 // Ref implements Doc.

@@ -11,24 +11,20 @@ import (
 
 // Source is where tools come from.
 type Source struct {
-	Name string `json:"name"`
+	Name string `json:"name" doc:"The prefix of its tools, as in name__tool. It cannot be changed later."`
 
-	// Owner is a user's email address. Without one, only admins manage the source.
-	Owner string `json:"owner,omitempty"`
+	Owner string `json:"owner,omitempty" doc:"The email address of a user, who manages it beside the admins."`
 	kinds.Spec
 
-	// TrustReads gives the read tier to the source's pinned read tools.
-	TrustReads bool `json:"trust_reads,omitzero"`
+	TrustReads bool `json:"trust_reads,omitzero" doc:"Gives the read tier to the source's pinned read tools."`
 
-	// Capability names the source's row in the tier table.
-	Capability string `json:"capability,omitempty"`
+	Capability string `json:"capability,omitempty" doc:"The source's row in the tier table, such as sandbox or web_search."`
 
-	// Behaviours overrides what tools say about themselves, by real name.
-	Behaviours map[string]policy.Behaviour `json:"behaviours,omitempty"`
+	Behaviours map[string]policy.Behaviour `json:"behaviours,omitempty" doc:"Overrides what tools say about themselves, by real name."`
 
-	Auth   Auth          `json:"auth,omitzero"`
-	Target Target        `json:"target,omitzero"`
-	Rules  []policy.Rule `json:"rules,omitempty"`
+	Auth   Auth          `json:"auth,omitzero" restricts:"true" doc:"Has calls carry each user's own credential."`
+	Target Target        `json:"target,omitzero" doc:"Who is told about its held calls."`
+	Rules  []policy.Rule `json:"rules,omitempty" restricts:"true" doc:"They run from top to bottom, before the server's."`
 }
 
 // PerUser is how each user connects a credential of their own.
@@ -42,14 +38,13 @@ const (
 
 // Auth says that calls carry each user's own credential. It is off when PerUser is empty.
 type Auth struct {
-	PerUser PerUser `json:"per_user"`
+	PerUser PerUser `json:"per_user" restricts:"true" doc:"How each user connects a credential of their own."`
 
-	// The rest is the OAuth client. What is left out is discovered from the source.
-	AuthorizeURL string   `json:"authorize_url,omitempty"`
-	TokenURL     string   `json:"token_url,omitempty"`
-	ClientID     string   `json:"client_id,omitempty"`
-	ClientSecret string   `json:"client_secret,omitempty" secret:"true"`
-	Scopes       []string `json:"scopes,omitempty"`
+	AuthorizeURL string   `json:"authorize_url,omitempty" doc:"For oauth: where users are sent to consent. An MCP server at an address may leave it to discovery."`
+	TokenURL     string   `json:"token_url,omitempty" doc:"For oauth: where tokens are fetched. An MCP server at an address may leave it to discovery."`
+	ClientID     string   `json:"client_id,omitempty" doc:"For oauth: Holdpoint's id at the provider. An MCP server at an address may leave it to registration."`
+	ClientSecret string   `json:"client_secret,omitempty" secret:"true" doc:"For oauth: the client's secret. A credential."`
+	Scopes       []string `json:"scopes,omitempty" doc:"For oauth: the scopes to ask for."`
 }
 
 // Ref implements Doc.

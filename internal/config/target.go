@@ -19,18 +19,15 @@ const (
 
 // Target is who is told that a call is waiting. Its zero value tells nobody.
 type Target struct {
-	Webhook string `json:"webhook,omitempty" secret:"true"`
+	Webhook string `json:"webhook,omitempty" secret:"true" doc:"A Slack incoming webhook, or any https address. A credential."`
 
-	// Secret signs the notes to a JSON webhook.
-	Secret string `json:"secret,omitempty" secret:"true"`
+	Secret string `json:"secret,omitempty" secret:"true" doc:"Signs the notes to a JSON webhook. A credential."`
 
-	// Format overrides what the address suggests. Read it through WebhookFormat.
-	Format Format `json:"format,omitempty"`
-	Email  string `json:"email,omitempty"`
+	Format Format `json:"format,omitempty" doc:"The shape of a note to the webhook. The default is slack for an address that looks like Slack's, and otherwise json."`
+	Email  string `json:"email,omitempty" doc:"One address to write to."`
 
-	// SlackChannel is where the Slack app posts; SlackApprovers has it write to each approver.
-	SlackChannel   string `json:"slack_channel,omitempty"`
-	SlackApprovers bool   `json:"slack_approvers,omitzero"`
+	SlackChannel   string `json:"slack_channel,omitempty" doc:"Where the Slack app posts."`
+	SlackApprovers bool   `json:"slack_approvers,omitzero" doc:"Has the Slack app write to each approver."`
 }
 
 // Sends reports whether the target tells anybody.

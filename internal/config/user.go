@@ -8,12 +8,12 @@ import (
 
 // User is a person. A stored user's Email is in lower case and their Role is filled in.
 type User struct {
-	Email         string           `json:"email"`
-	Name          string           `json:"name,omitempty"`
-	Role          policy.Role      `json:"role,omitempty"`
-	Groups        []string         `json:"groups,omitempty"`
-	Ceiling       policy.Behaviour `json:"ceiling,omitempty"`
-	DisabledTools []policy.ToolRef `json:"disabled_tools,omitempty"`
+	Email         string           `json:"email" doc:"Identifies the user, in any letter case."`
+	Name          string           `json:"name,omitempty" doc:"What the portal calls them."`
+	Role          policy.Role      `json:"role,omitempty" doc:"What they may manage. The default is member."`
+	Groups        []string         `json:"groups,omitempty" doc:"For group:name approvers, and for a server's groups."`
+	Ceiling       policy.Behaviour `json:"ceiling,omitempty" restricts:"true" doc:"The highest behaviour that they may call."`
+	DisabledTools []policy.ToolRef `json:"disabled_tools,omitempty" restricts:"true" doc:"Tools that they may not call."`
 }
 
 // Ref implements Doc.

@@ -17,24 +17,22 @@ const cronFields = 5
 
 // Workflow is an authored plan whose steps call the tools of one server.
 type Workflow struct {
-	Name string `json:"name"`
+	Name string `json:"name" doc:"Runs are started by it. It cannot be changed later."`
 
-	// Owner is a user's email address. Without one, only admins manage the workflow. Scheduled runs are theirs.
-	Owner  string `json:"owner,omitempty"`
-	Server string `json:"server"`
+	Owner  string `json:"owner,omitempty" doc:"The email address of a user, who manages it beside the admins. Scheduled runs are theirs."`
+	Server string `json:"server" doc:"The server whose tools the steps call."`
 
-	// AsTool lists the workflow among its server's tools.
-	AsTool   bool      `json:"as_tool,omitzero"`
-	Schedule *Schedule `json:"schedule,omitzero"`
+	AsTool   bool      `json:"as_tool,omitzero" doc:"Lists the workflow among its server's tools."`
+	Schedule *Schedule `json:"schedule,omitzero" doc:"Starts runs by itself. Give cron or every."`
 	flow.Definition
 }
 
 // Schedule starts runs at the times of a crontab line, or at an interval.
 type Schedule struct {
-	Cron     string          `json:"cron,omitempty"`
-	TimeZone string          `json:"time_zone,omitempty"`
-	Every    policy.Duration `json:"every,omitzero"`
-	Input    jsontext.Value  `json:"input,omitzero"`
+	Cron     string          `json:"cron,omitempty" doc:"A crontab line of five fields, such as 0 9 * * MON-FRI."`
+	TimeZone string          `json:"time_zone,omitempty" doc:"The zone of cron, such as Europe/Paris. The default is UTC."`
+	Every    policy.Duration `json:"every,omitzero" doc:"An interval of at least 1s."`
+	Input    jsontext.Value  `json:"input,omitzero" doc:"The input of each run."`
 }
 
 // Ref implements Doc.

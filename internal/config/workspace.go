@@ -14,26 +14,21 @@ const (
 
 // Workspace is a workspace's own settings. Its zero value is the defaults.
 type Workspace struct {
-	// Enforcement is on unless it is false. Read it through Enforced.
-	Enforcement   *bool            `json:"enforcement,omitzero"`
-	SomeoneElse   bool             `json:"someone_else,omitzero"`
-	DisabledTools []policy.ToolRef `json:"disabled_tools,omitempty"`
-	Frozen        bool             `json:"frozen,omitzero"`
+	Enforcement   *bool            `json:"enforcement,omitzero" doc:"With false, autonomy levels and always-ask lists are skipped, and what they would have said is journalled. Rules and denylists still apply."`
+	SomeoneElse   bool             `json:"someone_else,omitzero" restricts:"true" doc:"Nobody approves their own call, whatever a rule says."`
+	DisabledTools []policy.ToolRef `json:"disabled_tools,omitempty" restricts:"true" doc:"Tools that nobody may call."`
+	Frozen        bool             `json:"frozen,omitzero" restricts:"true" doc:"Nothing runs, approved or not."`
 
-	// SlackDecides lets a Slack button decide autonomy gates.
-	SlackDecides bool `json:"slack_decides,omitzero"`
+	SlackDecides bool `json:"slack_decides,omitzero" doc:"A Slack button may decide autonomy gates."`
 
-	// KeepArguments keeps the arguments of allowed calls, so that policy replay can judge them.
-	KeepArguments bool `json:"keep_arguments,omitzero"`
+	KeepArguments bool `json:"keep_arguments,omitzero" doc:"Keeps the arguments of allowed calls, encrypted, so that policy replay can judge them."`
 
-	MaxPendingPerKey int             `json:"max_pending_per_key,omitzero"`
-	GateRetention    policy.Duration `json:"gate_retention,omitzero"`
+	MaxPendingPerKey int             `json:"max_pending_per_key,omitzero" doc:"How many calls one key may have waiting. The default is 1000."`
+	GateRetention    policy.Duration `json:"gate_retention,omitzero" doc:"How long a gate, with its arguments and result, is kept after it ends. The default is 30d."`
 
-	// JournalRetention is how long events are kept. Zero keeps them for good.
-	JournalRetention policy.Duration `json:"journal_retention,omitzero"`
+	JournalRetention policy.Duration `json:"journal_retention,omitzero" doc:"How long journal events are kept. The default is for good."`
 
-	// Target is told about holds whose source and server have no target.
-	Target Target `json:"target,omitzero"`
+	Target Target `json:"target,omitzero" doc:"Who is told about held calls whose source and server have no target."`
 }
 
 // Ref implements Doc.

@@ -38,14 +38,12 @@ const (
 
 // Definition is an authored plan.
 type Definition struct {
-	Description string `json:"description,omitempty"`
+	Description string `json:"description,omitempty" doc:"What the workflow does, for people and agents."`
 
-	// Input is the JSON Schema of a run's input. Without one, any object will do.
-	Input jsontext.Value `json:"input,omitzero"`
-	Nodes []Node         `json:"nodes"`
+	Input jsontext.Value `json:"input,omitzero" doc:"The JSON Schema of a run's input. Without one, any object will do."`
+	Nodes []Node         `json:"nodes" doc:"The steps. A run starts at the first."`
 
-	// Output is a template for what a run returns.
-	Output jsontext.Value `json:"output,omitzero"`
+	Output jsontext.Value `json:"output,omitzero" doc:"A template for what a run returns."`
 }
 
 // InputSchema returns Input, or the schema of any object.
@@ -73,60 +71,57 @@ const (
 
 // Node is one step. It has exactly one of the fields that a Kind names.
 type Node struct {
-	ID string `json:"id"`
+	ID string `json:"id" doc:"Names the step for edges and expressions."`
 
-	Tool     string          `json:"tool,omitempty"`
-	Approval *Approval       `json:"approval,omitzero"`
-	Form     *Form           `json:"form,omitzero"`
-	Branch   []Case          `json:"branch,omitempty"`
-	Parallel []Lane          `json:"parallel,omitempty"`
-	ForEach  *ForEach        `json:"for_each,omitzero"`
-	Wait     policy.Duration `json:"wait,omitzero"`
-	Script   string          `json:"script,omitempty"`
+	Tool     string          `json:"tool,omitempty" doc:"Calls this tool, as source__tool."`
+	Approval *Approval       `json:"approval,omitzero" doc:"Waits for people to approve."`
+	Form     *Form           `json:"form,omitzero" doc:"Waits for whoever started the run to give values."`
+	Branch   []Case          `json:"branch,omitempty" doc:"Takes the first case whose condition holds."`
+	Parallel []Lane          `json:"parallel,omitempty" doc:"Runs these lists of nodes side by side."`
+	ForEach  *ForEach        `json:"for_each,omitzero" doc:"Runs a list of nodes once for each item."`
+	Wait     policy.Duration `json:"wait,omitzero" doc:"Waits this long, such as 10m."`
+	Script   string          `json:"script,omitempty" doc:"Runs this body of an async JavaScript function."`
 
-	// Arguments is a template for the arguments of a tool or a script.
-	Arguments jsontext.Value `json:"arguments,omitzero"`
+	Arguments jsontext.Value `json:"arguments,omitzero" doc:"A template for the arguments of a tool or a script."`
 
-	// Next is where a run goes after success, an approval or a branch with no true case. By default it is
-	// the node below. Without one of the other edges, what that edge stands for stops the run.
-	Next      string `json:"next,omitempty"`
-	OnDenied  string `json:"on_denied,omitempty"`
-	OnExpired string `json:"on_expired,omitempty"`
-	OnFailed  string `json:"on_failed,omitempty"`
+	Next      string `json:"next,omitempty" doc:"Where a run goes after success, an approval or a branch with no true case. The default is the node below."`
+	OnDenied  string `json:"on_denied,omitempty" doc:"Where a run goes after a denial. Without it, the run stops."`
+	OnExpired string `json:"on_expired,omitempty" doc:"Where a run goes when nobody answered in time. Without it, the run stops."`
+	OnFailed  string `json:"on_failed,omitempty" doc:"Where a run goes after a failure. Without it, the run stops."`
 }
 
 // Approval waits for people to approve what Show gives.
 type Approval struct {
-	Title string `json:"title,omitempty"`
+	Title string `json:"title,omitempty" doc:"The heading of the approver's card."`
 	policy.Hold
-	Show jsontext.Value `json:"show,omitzero"`
+	Show jsontext.Value `json:"show,omitzero" doc:"A template for what the approver sees."`
 }
 
 // Form waits for whoever started the run to give values that fit Schema.
 type Form struct {
-	Title   string          `json:"title,omitempty"`
-	Message string          `json:"message,omitempty"`
-	Schema  jsontext.Value  `json:"schema"`
-	Show    jsontext.Value  `json:"show,omitzero"`
-	Expires policy.Duration `json:"expires,omitzero"`
+	Title   string          `json:"title,omitempty" doc:"The heading of the form."`
+	Message string          `json:"message,omitempty" doc:"Shown above the fields."`
+	Schema  jsontext.Value  `json:"schema" doc:"The JSON Schema of the values to ask for."`
+	Show    jsontext.Value  `json:"show,omitzero" doc:"A template for what is shown beside the form."`
+	Expires policy.Duration `json:"expires,omitzero" doc:"How long it waits, such as 1h."`
 }
 
 // Case is one way out of a branch. The first whose condition holds is taken.
 type Case struct {
-	When string `json:"when"`
-	Next string `json:"next"`
+	When string `json:"when" doc:"A CEL condition."`
+	Next string `json:"next" doc:"Where a run goes if it holds."`
 }
 
 // Lane is one of the lists of nodes that a parallel node runs side by side.
 type Lane struct {
-	Nodes []Node `json:"nodes"`
+	Nodes []Node `json:"nodes" doc:"The steps of this lane."`
 }
 
 // ForEach runs its nodes once for each of the items, Concurrency of them at a time.
 type ForEach struct {
-	Items       jsontext.Value `json:"items"`
-	Concurrency int            `json:"concurrency,omitzero"`
-	Nodes       []Node         `json:"nodes"`
+	Items       jsontext.Value `json:"items" doc:"A template that gives the list."`
+	Concurrency int            `json:"concurrency,omitzero" doc:"How many items are worked on at a time."`
+	Nodes       []Node         `json:"nodes" doc:"The steps for each item."`
 }
 
 // Kind returns the node's kind, or nothing unless it has exactly one.

@@ -24,13 +24,11 @@ const (
 
 // Spec switches one built-in on.
 type Spec struct {
-	Kind Kind `json:"kind"`
+	Kind Kind `json:"kind" doc:"Which built-in."`
 
-	// Root is the directory to which Files is confined.
-	Root string `json:"root,omitempty"`
+	Root string `json:"root,omitempty" doc:"For files: the directory to which it is confined."`
 
-	// AllowPrivate lists the private hosts and networks that HTTP Client may reach.
-	AllowPrivate []string `json:"allow_private,omitempty"`
+	AllowPrivate []string `json:"allow_private,omitempty" doc:"For http_client: the private hosts and networks that it may reach."`
 }
 
 // Validate reports the first thing wrong with the spec.

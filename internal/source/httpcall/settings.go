@@ -22,35 +22,33 @@ const defaultTimeout = time.Minute
 
 // Credential is how a source proves itself to an HTTP API. At most one kind is set.
 type Credential struct {
-	Bearer string  `json:"bearer,omitempty" secret:"true"`
-	Basic  *Basic  `json:"basic,omitempty"`
-	APIKey *APIKey `json:"api_key,omitempty"`
-	OAuth  *OAuth  `json:"oauth,omitempty"`
+	Bearer string  `json:"bearer,omitempty" secret:"true" doc:"A token for the Authorization header. A credential."`
+	Basic  *Basic  `json:"basic,omitempty" doc:"HTTP basic authentication."`
+	APIKey *APIKey `json:"api_key,omitempty" doc:"A secret that is sent under a name."`
+	OAuth  *OAuth  `json:"oauth,omitempty" doc:"The OAuth client credentials grant."`
 }
 
 // Basic is HTTP basic authentication.
 type Basic struct {
-	Username string `json:"username,omitempty"`
-	Password string `json:"password,omitempty" secret:"true"`
+	Username string `json:"username,omitempty" doc:"The account's name."`
+	Password string `json:"password,omitempty" secret:"true" doc:"Its password. A credential."`
 }
 
 // APIKey is a secret sent under a name.
 type APIKey struct {
-	// In is header (the default), query or cookie.
-	In string `json:"in,omitempty"`
+	In string `json:"in,omitempty" doc:"header, which is the default, query or cookie."`
 
-	// Name may be left out when an OpenAPI document declares an API key.
-	Name  string `json:"name,omitempty"`
-	Value string `json:"value,omitempty" secret:"true"`
+	Name  string `json:"name,omitempty" doc:"What it is sent as. It may be left out when an OpenAPI document declares an API key."`
+	Value string `json:"value,omitempty" secret:"true" doc:"The key. A credential."`
 }
 
 // OAuth is the client credentials grant.
 type OAuth struct {
-	TokenURL     string   `json:"token_url"`
-	ClientID     string   `json:"client_id"`
-	ClientSecret string   `json:"client_secret,omitempty" secret:"true"`
-	Scopes       []string `json:"scopes,omitempty"`
-	Audience     string   `json:"audience,omitempty"`
+	TokenURL     string   `json:"token_url" doc:"Where tokens are fetched."`
+	ClientID     string   `json:"client_id" doc:"Holdpoint's id at the provider."`
+	ClientSecret string   `json:"client_secret,omitempty" secret:"true" doc:"The client's secret. A credential."`
+	Scopes       []string `json:"scopes,omitempty" doc:"The scopes to ask for."`
+	Audience     string   `json:"audience,omitempty" doc:"The API to ask a token for, where the provider needs it."`
 }
 
 // Settings is what goes with every request of one source or tool.

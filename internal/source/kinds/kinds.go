@@ -20,11 +20,11 @@ import (
 // Spec says where a source's tools come from. Exactly one field is set.
 // Credentials, at any depth, are in fields of type string or map[string]string that are tagged secret:"true".
 type Spec struct {
-	MCP     *mcpsource.Spec `json:"mcp,omitempty"`
-	OpenAPI *openapi.Spec   `json:"openapi,omitempty"`
-	Tools   registered.Spec `json:"tools,omitempty"`
-	Builtin *builtin.Spec   `json:"builtin,omitempty"`
-	Local   *local.Spec     `json:"local,omitempty"`
+	MCP     *mcpsource.Spec `json:"mcp,omitempty" doc:"An MCP server: a command to run, or an address to call."`
+	OpenAPI *openapi.Spec   `json:"openapi,omitempty" doc:"An HTTP API, whose operations become tools."`
+	Tools   registered.Spec `json:"tools,omitempty" doc:"Tools that are written here, each a request or a script."`
+	Builtin *builtin.Spec   `json:"builtin,omitempty" doc:"Tools that come with Holdpoint."`
+	Local   *local.Spec     `json:"local,omitempty" doc:"Tools that run in the agent's own process, once Holdpoint releases the call."`
 }
 
 // Kind returns the key of the field that is set, or nothing unless there is exactly one.

@@ -27,22 +27,19 @@ var (
 
 // Spec is the tools of one source. It is also the opened source, since there is nothing to connect to.
 type Spec struct {
-	Declared []Tool `json:"tools,omitempty"`
+	Declared []Tool `json:"tools,omitempty" doc:"The caller's tools."`
 
-	// Undeclared puts a call to any other name before policy too, as a tool that deletes. Otherwise it is not found.
-	Undeclared bool `json:"undeclared,omitzero"`
+	Undeclared bool `json:"undeclared,omitzero" doc:"Puts a call to any other name before policy too, as a tool that deletes. Otherwise it is not found."`
 }
 
 // Tool is one of the caller's tools.
 type Tool struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
+	Name        string `json:"name" doc:"What the agent calls the tool."`
+	Description string `json:"description,omitempty" doc:"What the tool does."`
 
-	// InputSchema is a JSON Schema for an object. Without one the tool takes any object.
-	InputSchema jsontext.Value `json:"input_schema,omitempty"`
+	InputSchema jsontext.Value `json:"input_schema,omitempty" doc:"A JSON Schema for an object. Without one, the tool takes any object."`
 
-	// Behaviour defaults to delete.
-	Behaviour policy.Behaviour `json:"behaviour,omitempty"`
+	Behaviour policy.Behaviour `json:"behaviour,omitempty" doc:"What the tool does to data. The default is delete."`
 }
 
 // Validate reports the first thing wrong with the spec.

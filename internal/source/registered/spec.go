@@ -25,35 +25,30 @@ type Spec []Tool
 
 // Tool is a name, a schema, and either a request or a script.
 type Tool struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
+	Name        string `json:"name" doc:"The tool's real name, without the source prefix."`
+	Description string `json:"description,omitempty" doc:"What the tool does, for agents and approvers."`
 
-	// InputSchema is a JSON Schema for an object. Without one the tool takes any object.
-	InputSchema jsontext.Value `json:"input_schema,omitempty"`
+	InputSchema jsontext.Value `json:"input_schema,omitempty" doc:"A JSON Schema for an object. Without one, the tool takes any object."`
 
-	// Behaviour defaults to that of the request's method, and to write for a script.
-	Behaviour policy.Behaviour `json:"behaviour,omitempty"`
+	Behaviour policy.Behaviour `json:"behaviour,omitempty" doc:"What the tool does to data. The default is that of the request's method, and write for a script."`
 
-	HTTP *Request `json:"http,omitempty"`
+	HTTP *Request `json:"http,omitempty" doc:"The request to send, in which {{name}} stands for an argument."`
 
-	// Script is the body of an async JavaScript function. It sees args, and calls other tools as its caller.
-	Script string `json:"script,omitempty"`
+	Script string `json:"script,omitempty" doc:"The body of an async JavaScript function. It sees args, and calls other tools as its caller."`
 }
 
 // Request is a template in which {{name}} stands for an argument.
 type Request struct {
-	// Method defaults to POST when there is a body or a form, and to GET otherwise.
-	Method  string            `json:"method,omitempty"`
-	URL     string            `json:"url"`
-	Query   map[string]string `json:"query,omitempty"`
-	Headers map[string]string `json:"headers,omitempty" secret:"true"`
+	Method  string            `json:"method,omitempty" doc:"The default is POST when there is a body or a form, and otherwise GET."`
+	URL     string            `json:"url" doc:"Where the request goes."`
+	Query   map[string]string `json:"query,omitempty" doc:"The parameters of the query."`
+	Headers map[string]string `json:"headers,omitempty" secret:"true" doc:"The request's headers. The values are credentials."`
 
-	// Body is sent as JSON. A string that is one placeholder becomes the argument itself, of whatever type.
-	Body jsontext.Value    `json:"body,omitempty"`
-	Form map[string]string `json:"form,omitempty"`
+	Body jsontext.Value    `json:"body,omitempty" doc:"Sent as JSON. A string that is one placeholder becomes the argument itself, of whatever type."`
+	Form map[string]string `json:"form,omitempty" doc:"Sent as a URL-encoded form, instead of body."`
 
-	Credential *httpcall.Credential `json:"credential,omitempty"`
-	Timeout    string               `json:"timeout,omitempty"`
+	Credential *httpcall.Credential `json:"credential,omitempty" doc:"How Holdpoint signs in to the API."`
+	Timeout    string               `json:"timeout,omitempty" doc:"How long a call may take, such as 30s. The default is 1m."`
 }
 
 // URLs returns every address that the tools call. A placeholder is never part of the host.
