@@ -16,6 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver/problem"
 	"github.com/holdpoint/holdpoint/apiserver/rest"
 	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/gate/credentials"
 	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/doctor"
@@ -28,18 +29,18 @@ import (
 
 // Parts are the services that routes are built on.
 type Parts struct {
-	Version  string
-	Store    *store.Store
-	Policy   *snapshot.Cache
-	Journal  *journal.Writer
-	Chain    *journal.Chain
-	Doctor   *doctor.Doctor
-	Catalog  *catalog.Catalog
-	Manage   *manage.Service
-	Accounts *account.Service
-	Guard    *auth.Guard
-	Gate     *gate.Service
-	Notify   *notify.Service
+	Store       *store.Store
+	Policy      *snapshot.Cache
+	Journal     *journal.Writer
+	Chain       *journal.Chain
+	Doctor      *doctor.Doctor
+	Catalog     *catalog.Catalog
+	Manage      *manage.Service
+	Accounts    *account.Service
+	Guard       *auth.Guard
+	Gate        *gate.Service
+	Notify      *notify.Service
+	Credentials *credentials.Service
 
 	// TemporalUI serves everything under /temporal. It may be nil.
 	TemporalUI http.Handler
@@ -78,21 +79,9 @@ func New(parts *Parts) (*Server, error) {
 		problem.Abort(c, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "This route does not take that method."))
 	})
 
-	s := &Server{Parts: parts, Router: router, API: rest.NewAPI(router, parts.Guard, parts.Version)}
-	rest.RegisterDoor(router, s.API, s.Gate)
-	rest.RegisterCalls(s.API, s.Gate)
-	rest.RegisterGates(s.API, s.Gate)
-	rest.RegisterJournal(s.API, s.Journal)
-	s.mountOperations()
-	s.mountMetrics()
-	s.mountMCP()
-	s.mountAccounts()
-	s.mountManagement()
-	s.mountSources()
-	s.mountPolicy()
+	s := &Server{Parts: parts, Router: router, API: rest.NewAPI(router, parts.Guard)}
+	s.mountAPI()
 	s.mountPortal()
-	s.mountReference()
-	s.mountAdminPages()
 	return s, nil
 }
 

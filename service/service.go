@@ -3,7 +3,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -14,18 +13,19 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver"
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/gate/credentials"
 	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/doctor"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/manage"
+	"github.com/holdpoint/holdpoint/internal/sso"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/worker"
 )
 
 // Options says what a replica runs on.
 type Options struct {
-	Version       string
 	DatabaseURL   string
 	EncryptionKey []byte
 
@@ -89,7 +89,7 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 		return nil, fmt.Errorf("set up the Temporal client: %w", err)
 	}
 	p := &apiserver.Parts{
-		Version: o.Version, Store: db, Journal: journal.NewWriter(db, o.SpoolDir), Chain: journal.NewChain(db), Catalog: catalog.New(db),
+		Store: db, Journal: journal.NewWriter(db, o.SpoolDir), Chain: journal.NewChain(db), Catalog: catalog.New(db),
 		TemporalUI: o.TemporalUI, TrustedProxies: o.TrustedProxies, Tracer: o.Tracer, Stopping: s.stopping,
 	}
 	p.Policy = p.Catalog.Snapshots()
@@ -99,8 +99,9 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 	p.Manage = manage.New(db, p.Policy, o.senders())
 	p.Accounts = account.New(db, p.Policy, p.Journal)
 	p.Guard = auth.New(p.Accounts, auth.Options{PublicURL: o.PublicURL, AdminToken: o.AdminToken})
+	p.Credentials = credentials.New(db, p.Policy, p.Guard.URL(""))
 	p.Gate = gate.New(gate.Options{
-		Store: db, Policy: p.Policy, Journal: p.Journal, Credentials: credentials(p), PublicURL: o.PublicURL,
+		Store: db, Policy: p.Policy, Journal: p.Journal, Credentials: p.Credentials, PublicURL: o.PublicURL,
 		Chain: p.Chain, Timing: o.Timing, Limits: o.Limits, Tracer: o.Tracer, Senders: o.senders(),
 	})
 	if p.Notify, err = notifier(p, &o); err != nil {
@@ -116,14 +117,13 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 	if s.Server, err = apiserver.New(p); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.addSignIn(&o), s.addNotifications(&o), s.addFlows(&o), s.addTurns(&o)); err != nil {
+	provider, err := sso.New(o.SignIn.OIDC, s.Guard.URL(""), s.Accounts, db)
+	if err != nil {
 		return nil, err
 	}
+	s.MountSignIn(provider)
+	s.addNotifications()
+	s.addRuns(o.PublicURL)
+	s.addTurns()
 	return s, s.recoverDatabase(ctx)
-}
-
-// Features are the settings of optional parts. They are also the flags of holdpoint serve.
-type Features struct {
-	Notifications Notifications `embed:""`
-	SignIn        SignIn        `embed:""`
 }

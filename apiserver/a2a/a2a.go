@@ -37,9 +37,8 @@ var (
 
 // Door is the A2A endpoint of every agent.
 type Door struct {
-	Guard   *auth.Guard
-	Turns   *turns.Service
-	Version string
+	Guard *auth.Guard
+	Turns *turns.Service
 }
 
 // Mount adds the routes.

@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/internal/version"
 	"github.com/holdpoint/holdpoint/turns"
 )
 
@@ -23,7 +24,7 @@ func (d *Door) card(c *gin.Context) {
 	}
 	modes := []string{"text/plain", "application/json"}
 	card := &a2a.AgentCard{
-		Name: agent.Name, Version: d.Version, DefaultInputModes: modes, DefaultOutputModes: modes,
+		Name: agent.Name, Version: version.Name, DefaultInputModes: modes, DefaultOutputModes: modes,
 		Description: "An agent whose tool calls may wait for a person. " + takes + ` as {"tool": "<skill id>", "arguments": {}}.`,
 		SupportedInterfaces: []*a2a.AgentInterface{
 			{URL: address, ProtocolBinding: a2a.TransportProtocolJSONRPC, ProtocolVersion: a2a.Version},

@@ -17,6 +17,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/problem"
+	"github.com/holdpoint/holdpoint/internal/version"
 )
 
 // DocumentPath is where the OpenAPI document is served.
@@ -32,12 +33,12 @@ var format = huma.Format{
 }
 
 // NewAPI returns an API without operations, and serves its document.
-func NewAPI(router *gin.Engine, guard *auth.Guard, version string) *auth.API {
+func NewAPI(router *gin.Engine, guard *auth.Guard) *auth.API {
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName())
 	schemas.RegisterTypeAlias(reflect.TypeFor[jsontext.Value](), reflect.TypeFor[stdjson.RawMessage]())
 	api := guard.API(humagin.New(router, huma.Config{
 		OpenAPI: &huma.OpenAPI{
-			OpenAPI: "3.1.0", Info: &huma.Info{Title: "Holdpoint", Version: version}, Components: &huma.Components{Schemas: schemas},
+			OpenAPI: "3.1.0", Info: &huma.Info{Title: "Holdpoint", Version: version.Name}, Components: &huma.Components{Schemas: schemas},
 		},
 		Formats: map[string]huma.Format{"application/json": format, "json": format}, DefaultFormat: "application/json",
 	}))

@@ -30,7 +30,7 @@ type backend struct {
 // start starts the services that no flag names. It calls run with what a replica needs, and stops them again
 // when that returns.
 func (b *backend) start(ctx context.Context, run func(*datadir.Dir, service.Options) error) error {
-	tracer, flush, err := b.Telemetry.Start(ctx, version())
+	tracer, flush, err := b.Telemetry.Start(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (b *backend) start(ctx context.Context, run func(*datadir.Dir, service.Opti
 	}
 	return b.open(ctx, func(dir *datadir.Dir, url string, key []byte) error {
 		options := service.Options{
-			Version: version(), DatabaseURL: url, EncryptionKey: key, Temporal: outside, TaskQueue: "holdpoint", Retention: true,
+			DatabaseURL: url, EncryptionKey: key, Temporal: outside, TaskQueue: "holdpoint", Retention: true,
 			PublicURL: strings.TrimRight(b.PublicURL, "/"), SpoolDir: filepath.Join(dir.Path(), "spool"),
 			Limits: b.Limits, Tracer: tracer, Features: b.Features,
 		}

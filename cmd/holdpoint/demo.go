@@ -17,10 +17,6 @@ import (
 	"github.com/holdpoint/holdpoint/service/demo"
 )
 
-type demoCommands struct {
-	Demo demoCmd `cmd:"" help:"Try Holdpoint: a throwaway workspace with a call already waiting."`
-}
-
 type demoCmd struct {
 	Listen  string `default:"127.0.0.1:0" placeholder:"HOST:PORT" help:"Where to serve (default: a free port on this machine)."`
 	Browser bool   `default:"true" negatable:"" help:"Open the waiting approval in a browser."`
@@ -33,7 +29,10 @@ func (c *demoCmd) Run(ctx context.Context, t *cli.Terminal) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	// Built here and not from flags, so that no HOLDPOINT_* variable points the demo at real data.
-	server := serveCmd{Listen: c.Listen, Backend: backend{database: database{DataDir: dir}, Telemetry: telemetry.Flags{LogLevel: slog.LevelWarn}}}
+	server := serveCmd{
+		Listen: c.Listen, throwaway: true,
+		Backend: backend{database: database{DataDir: dir}, Telemetry: telemetry.Flags{LogLevel: slog.LevelWarn}},
+	}
 	return server.serve(ctx, func(ctx context.Context, s *service.Service) error {
 		staged, err := demo.Stage(ctx, s)
 		if err != nil {
@@ -75,8 +74,12 @@ The refund is waiting for you:
   Email:    %s
   Password: %s
 
+Or decide it from another terminal, with approve or deny:
+
+  %s gates approve %s --url %s --token %s
+
 To try your own agent, connect an MCP client and ask it to refund order A-1042.
-`, staged.Held.ApprovalURL, demo.Approver, staged.Password)
+`, staged.Held.ApprovalURL, demo.Approver, staged.Password, os.Args[0], staged.Held.ApprovalID, url, staged.Token)
 	for _, snippet := range connect.SnippetsFor(url, demo.Server, staged.Key)[:2] {
 		fmt.Fprintf(t.Out, "\n%s (%s):\n%s\n", snippet.Client, snippet.Where, snippet.Text)
 	}

@@ -5,44 +5,49 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
 	"github.com/holdpoint/holdpoint/internal/cli"
+	"github.com/holdpoint/holdpoint/internal/cli/accounts"
 	"github.com/holdpoint/holdpoint/internal/cli/admin"
+	"github.com/holdpoint/holdpoint/internal/cli/clients"
+	"github.com/holdpoint/holdpoint/internal/cli/completion"
+	"github.com/holdpoint/holdpoint/internal/cli/hook"
+	"github.com/holdpoint/holdpoint/internal/cli/notifycmd"
 	"github.com/holdpoint/holdpoint/internal/cli/operate"
+	"github.com/holdpoint/holdpoint/internal/cli/policycmd"
+	"github.com/holdpoint/holdpoint/internal/cli/runcmd"
+	"github.com/holdpoint/holdpoint/internal/cli/setup"
+	"github.com/holdpoint/holdpoint/internal/version"
 )
 
 type commands struct {
 	Serve  serveCmd  `cmd:"" help:"Run Holdpoint, with its own PostgreSQL and Temporal unless you name others."`
 	Worker workerCmd `cmd:"" help:"Run only the workers, beside replicas on an outside PostgreSQL and Temporal."`
 
-	Demo     demoCommands        `embed:""`
-	Admin    admin.Commands      `embed:""`
-	Accounts accountCommands     `embed:""`
-	Policy   policyCommands      `embed:""`
-	MCP      mcpCommands         `embed:""`
-	Notify   notifyCommands      `embed:""`
-	Flows    flowCommands        `embed:""`
-	Hook     hookCommands        `embed:""`
-	Operate  operate.Commands    `embed:""`
-	Maintain maintenanceCommands `embed:""`
+	Demo demoCmd `cmd:"" help:"Try Holdpoint: a throwaway workspace with a call already waiting."`
 
-	Completion kongplete.InstallCompletions `cmd:"" help:"Print the line that turns on completion in your login shell, if that is bash, zsh or fish."`
-	Version    kong.VersionFlag             `env:"-" help:"Print the version."`
-}
+	Admin    admin.Commands    `embed:""`
+	Accounts accounts.Commands `embed:""`
+	Policy   policycmd.Policy  `cmd:"" help:"Test, explain and replay policy, without calling a tool."`
+	Runs     runcmd.Runs       `cmd:"" help:"Start, follow and cancel workflow runs."`
+	Notify   notifycmd.Notify  `cmd:"" help:"Test where notifications go."`
 
-// release is set by the linker in a release build.
-var release string
+	Clients clients.Commands `embed:""`
+	Init    setup.Init       `cmd:"" help:"Put Claude Code or Cursor behind Holdpoint."`
+	// Hook is here for the help and for completion. exitAsHook runs it.
+	Hook hook.Commands `cmd:"" help:"Put a coding agent's own tools before Holdpoint: hook claude-code."`
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
-		return info.Main.Version
-	}
-	return release
+	Operate operate.Commands `embed:""`
+	Restore restoreCmd       `cmd:"" help:"Load a backup into a new data directory or an empty database."`
+	Recover recoverCmd       `cmd:"" help:"Make a database that may have lost commits safe to start on."`
+	Rotate  rotateCmd        `cmd:"" name:"rotate-encryption-key" help:"Move the database to a new encryption key."`
+
+	Completion completion.Script `cmd:"" help:"Print the script that completes these commands in bash, zsh or fish."`
+	Version    kong.VersionFlag  `env:"-" help:"Print the version."`
 }
 
 func main() {
@@ -53,11 +58,23 @@ func main() {
 	parser := kong.Must(new(commands),
 		kong.Name("holdpoint"), kong.Description("An approval gateway for AI agents."),
 		kong.DefaultEnvars("HOLDPOINT"), kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true}),
-		kong.Vars{"version": version(), "data_dir": cli.DefaultDataDir},
+		kong.Vars{"version": version.Name, "data_dir": cli.DefaultDataDir},
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(cli.System()),
 	)
 	kongplete.Complete(parser)
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(command.Run())
+}
+
+// exitAsHook runs `holdpoint hook` and exits, and returns for any other command. It comes before the shared
+// command line, whose exit codes would let the tool run, and it catches every signal that asks it to stop.
+func exitAsHook() {
+	if len(os.Args) < 2 || os.Args[1] != "hook" {
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	code := hook.Main(ctx, os.Args[2:], cli.System())
+	stop()
+	os.Exit(code)
 }

@@ -14,12 +14,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
-// maintenanceCommands run while no replica does.
-type maintenanceCommands struct {
-	Restore restoreCmd `cmd:"" help:"Load a backup into a new data directory or an empty database."`
-	Recover recoverCmd `cmd:"" help:"Make a database that may have lost commits safe to start on."`
-	Rotate  rotateCmd  `cmd:"" name:"rotate-encryption-key" help:"Move the database to a new encryption key."`
-}
+// These commands run while no replica does.
 
 const afterRecovery = "At its next start Holdpoint freezes every workspace, ends open runs, and marks open calls unknown. Nothing is sent again."
 

@@ -20,6 +20,9 @@ type serveCmd struct {
 	TLSCert        string   `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate chain."`
 	TLSKey         string   `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key."`
 	Backend        backend  `embed:""`
+
+	// throwaway marks a demo.
+	throwaway bool
 }
 
 func (c *serveCmd) Run(ctx context.Context, t *cli.Terminal) error {
@@ -64,7 +67,9 @@ func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *servi
 		if err != nil {
 			return err
 		}
-		published := dir.Publish(datadir.Server{URL: "http://" + localAddress(listeners[len(listeners)-1]), Token: options.AdminToken})
+		published := dir.Publish(datadir.Server{
+			URL: "http://" + localAddress(listeners[len(listeners)-1]), Token: options.AdminToken, Throwaway: c.throwaway,
+		})
 
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()

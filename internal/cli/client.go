@@ -24,6 +24,9 @@ const (
 type Client struct {
 	url, token, workspace string
 	http                  *http.Client
+
+	// Throwaway says that the data directory is a demo's.
+	Throwaway bool
 }
 
 // Problem is the server's refusal. Its text lists every detail, one on a line.
@@ -118,7 +121,11 @@ func (c *Client) refusal(resp *http.Response, body []byte) error {
 }
 
 // List reads every page of a list. path may have a query.
-func List[T any](ctx context.Context, c *Client, path string) (items []T, err error) {
+func List[T any](ctx context.Context, to *Connection, path string) (items []T, err error) {
+	c, err := to.Client()
+	if err != nil {
+		return nil, err
+	}
 	separator := "?"
 	if strings.Contains(path, "?") {
 		separator = "&"

@@ -39,7 +39,8 @@ func (c *Connection) Client() (*Client, error) {
 	}
 	return &Client{
 		url: strings.TrimRight(server.URL, "/"), token: cmp.Or(strings.TrimSpace(c.Token), server.Token), workspace: c.Workspace,
-		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		Throwaway: server.Throwaway,
+		http:      &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}, nil
 }
 

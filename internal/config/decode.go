@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -150,6 +151,10 @@ func (d *decoder) fillStruct(node *yaml.Node, path string, into reflect.Value) {
 	d.members(node, path, map[string]*yaml.Node{}, func(key, value *yaml.Node) {
 		if at := slices.IndexFunc(fields, func(f field) bool { return f.name == key.Value }); at >= 0 {
 			d.lines[child(path, key.Value)] = key.Line
+			if fields[at].Tag.Get("restricts") != "" && isBlank(value) {
+				d.fail(key, child(path, key.Value), "is blank; give it a value, or leave it out")
+				return
+			}
 			d.value(value, child(path, key.Value), into.FieldByIndex(fields[at].Index))
 			return
 		}
@@ -159,6 +164,13 @@ func (d *decoder) fillStruct(node *yaml.Node, path string, into reflect.Value) {
 		}
 		d.fail(key, path, "unknown %s %s%s", what, quote(key.Value), suggest(key.Value, names(fields)))
 	})
+}
+
+// isBlank reports a null, or text with nothing in it. In a field tagged restricts:"true", that is a restriction
+// which its author meant and did not get, as when a template's variable is not set.
+func isBlank(node *yaml.Node) bool {
+	node = cmp.Or(node.Alias, node)
+	return node.Kind == yaml.ScalarNode && (node.ShortTag() == tagNull || strings.TrimSpace(node.Value) == "")
 }
 
 func (d *decoder) fillSlice(node *yaml.Node, path string, into reflect.Value) {

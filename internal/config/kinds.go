@@ -1,6 +1,9 @@
 package config
 
-import "reflect"
+import (
+	"iter"
+	"reflect"
+)
 
 // section is a field of File: where a file lists the things of one kind.
 type section struct {
@@ -39,17 +42,28 @@ func (k Kind) New() Doc {
 
 // Docs returns everything in the file, in the order in which it is saved.
 func (f *File) Docs() (docs []Doc) {
-	for _, s := range sections {
-		switch field := reflect.ValueOf(f).Elem().FieldByIndex(s.field.Index); {
-		case field.Kind() == reflect.Slice:
-			for i := range field.Len() {
-				docs = append(docs, field.Index(i).Interface().(Doc))
-			}
-		case !field.IsNil():
-			docs = append(docs, field.Interface().(Doc))
-		}
+	for _, doc := range f.places() {
+		docs = append(docs, doc)
 	}
 	return docs
+}
+
+// places yields everything in the file with its place, such as sources[2].
+func (f *File) places() iter.Seq2[string, Doc] {
+	return func(yield func(string, Doc) bool) {
+		for _, s := range sections {
+			switch field := reflect.ValueOf(f).Elem().FieldByIndex(s.field.Index); {
+			case field.Kind() == reflect.Slice:
+				for i := range field.Len() {
+					if !yield(index(s.field.name, i), field.Index(i).Interface().(Doc)) {
+						return
+					}
+				}
+			case !field.IsNil() && !yield(s.field.name, field.Interface().(Doc)):
+				return
+			}
+		}
+	}
 }
 
 // Add puts a document in its section.

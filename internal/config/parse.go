@@ -63,15 +63,8 @@ func parse(name, text string, env, file func(string) string) (*Parsed, error) {
 	if err := p.decode(text, &p.File); err != nil {
 		return nil, err
 	}
-	counts := map[Kind]int{}
-	for _, doc := range p.File.Docs() {
+	for path, doc := range p.places() {
 		ref := doc.Ref()
-		s := sectionOf(ref.Kind)
-		path := s.field.name
-		if s.field.Type.Kind() == reflect.Slice {
-			path = index(path, counts[ref.Kind])
-			counts[ref.Kind]++
-		}
 		if first, twice := p.paths[ref]; twice {
 			p.fail(path, "the "+string(ref.Kind)+" "+quote(ref.Name)+" is already at "+first)
 		} else {

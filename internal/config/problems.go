@@ -98,3 +98,14 @@ func suggest(name string, valid []string) string {
 func (p Problem) Detail() fault.Detail {
 	return fault.Detail{Message: strings.Join(given(p.Ref.String(), p.Field, p.Message), ": ")}
 }
+
+// ByName restates a problem in the file for a reader who has not seen its text: "source crm: mcp.url" for "sources[2].mcp.url".
+func (f *File) ByName(d fault.Detail) fault.Detail {
+	head, field, _ := strings.Cut(d.Field, ".")
+	for path, doc := range f.places() {
+		if path == head {
+			return Problem{Ref: doc.Ref(), Field: field, Message: d.Message}.Detail()
+		}
+	}
+	return fault.Detail{Field: d.Field, Message: d.Message}
+}

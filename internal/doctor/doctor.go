@@ -17,6 +17,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/manage"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/internal/version"
 )
 
 const (
@@ -63,6 +64,7 @@ func (c *checks) add(name string, status Status, format string, args ...any) {
 // Examine checks the replica, and the admin's workspace.
 func (d *Doctor) Examine(ctx context.Context, admin *identity.Person) []Check {
 	var found checks
+	found.add("holdpoint", OK, "Version %s.", version.Name)
 	for _, check := range []func(context.Context, *identity.Person, *checks){d.database, d.temporal, d.journal, d.address, d.workspace} {
 		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		check(ctx, admin, &found)

@@ -13,6 +13,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/holdpoint/holdpoint/internal/version"
 )
 
 const flushTimeout = 5 * time.Second
@@ -26,7 +28,7 @@ type Flags struct {
 
 // Start sets the default logger. It returns a tracer, which is nil without an endpoint, and a function that
 // sends the last spans. The standard OTEL_* variables set sampling, headers and resource attributes.
-func (f *Flags) Start(ctx context.Context, version string) (_ trace.Tracer, flush func(), err error) {
+func (f *Flags) Start(ctx context.Context) (_ trace.Tracer, flush func(), err error) {
 	options := &slog.HandlerOptions{Level: f.LogLevel}
 	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
 	if f.LogFormat == "json" {
@@ -41,7 +43,7 @@ func (f *Flags) Start(ctx context.Context, version string) (_ trace.Tracer, flus
 		return nil, nil, fmt.Errorf("--otlp-endpoint: %w", err)
 	}
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(resource.NewSchemaless(
-		attribute.String("service.name", "holdpoint"), attribute.String("service.version", version))))
+		attribute.String("service.name", "holdpoint"), attribute.String("service.version", version.Name))))
 	return provider.Tracer("holdpoint"), func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 		defer cancel()

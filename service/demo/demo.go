@@ -47,8 +47,8 @@ var story = []gate.Request{
 
 // Demo is a workspace with a call waiting for Approver.
 type Demo struct {
-	// Password is Approver's, and Key the agent's.
-	Password, Key string
+	// Password and Token, which can decide, are Approver's. Key is the agent's.
+	Password, Token, Key string
 	// Calls are the agent's calls as they were first answered. The last is Held.
 	Calls []*gate.Call
 	Held  *gate.Call
@@ -67,11 +67,16 @@ func Stage(ctx context.Context, s *service.Service) (*Demo, error) {
 	if err := s.Accounts.SetPassword(ctx, operator, Approver, d.Password); err != nil {
 		return nil, err
 	}
+	token, err := s.Accounts.CreateToken(ctx, operator,
+		account.NewToken{Name: "demo", User: Approver, Scopes: []identity.Scope{identity.Decide}}, account.Proof{Password: d.Password})
+	if err != nil {
+		return nil, err
+	}
 	key, err := s.Accounts.CreateKey(ctx, operator, account.NewKey{Name: "demo", User: requester, Agent: agent})
 	if err != nil {
 		return nil, err
 	}
-	d.Key = key.Secret
+	d.Token, d.Key = token.Secret, key.Secret
 	if d.caller, err = s.Accounts.ByKey(ctx, d.Key); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,11 @@ sources:
       - name: big refunds
         match: {tool: refund_order, when: "args.amount > 100"}
         actions:
-          - hold: {approvers: ["group:finance"], someone_else: true, message: Refunds over $100 need someone from finance.}
+          - hold:
+              approvers: ["group:finance"]
+              someone_else: true
+              decide_from: [portal, api]
+              message: Refunds over $100 need someone from finance.
       - name: no deletions
         match: {behaviour: delete}
         actions:

@@ -48,7 +48,7 @@ func Start(tb testing.TB, configuration string, adjust ...func(*service.Options)
 	address := os.Getenv("HOLDPOINT_TEST_TEMPORAL_ADDRESS")
 	require.NotEmpty(tb, address, "HOLDPOINT_TEST_TEMPORAL_ADDRESS is not set; `make test` starts Temporal and sets it")
 	h := run(tb, service.Options{
-		Version: "test", DatabaseURL: storetest.URL(tb), EncryptionKey: storetest.Key,
+		DatabaseURL: storetest.URL(tb), EncryptionKey: storetest.Key,
 		Temporal: client.Options{HostPort: address, Namespace: "holdpoint"}, TaskQueue: id.New("test"),
 		AdminToken: secret.NewToken(auth.AdminTokenPrefix),
 	}, new(sync.Map), adjust)

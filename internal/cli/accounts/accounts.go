@@ -45,21 +45,13 @@ type Commands struct {
 	} `cmd:"" help:"Manage the personal tokens that people's scripts hold."`
 }
 
-func send(ctx context.Context, to *cli.Connection, method, path string, in, out any) error {
-	client, err := to.Client()
-	if err != nil {
-		return err
-	}
-	return client.Do(ctx, method, path, in, out)
-}
-
 // mint posts a request and prints the secret, or the link, in its answer.
 func mint(ctx context.Context, t *cli.Terminal, to *cli.Connection, path string, in any) error {
 	var made struct {
 		Secret string `json:"secret"`
 		URL    string `json:"url"`
 	}
-	err := send(ctx, to, http.MethodPost, path, in, &made)
+	err := to.Do(ctx, http.MethodPost, path, in, &made)
 	if err == nil {
 		t.Say("%s", cmp.Or(made.Secret, made.URL))
 	}
@@ -74,11 +66,7 @@ type Listing struct {
 }
 
 func list[T any](ctx context.Context, t *cli.Terminal, l *Listing, path string, heading []string, row func(T) ([]string, account.Lifetime)) error {
-	client, err := l.Client()
-	if err != nil {
-		return err
-	}
-	items, err := cli.List[T](ctx, client, path+"?user="+url.QueryEscape(l.User))
+	items, err := cli.List[T](ctx, &l.Connection, path+"?user="+url.QueryEscape(l.User))
 	if err != nil {
 		return err
 	}
@@ -138,7 +126,7 @@ func (c *setPassword) Run(ctx context.Context, t *cli.Terminal) error {
 	if err != nil {
 		return err
 	}
-	if err := send(ctx, &c.Connection, http.MethodPut, cli.Path("v1", "users", c.Email, "password"), map[string]string{"password": password}, nil); err != nil {
+	if err := c.Do(ctx, http.MethodPut, cli.Path("v1", "users", c.Email, "password"), map[string]string{"password": password}, nil); err != nil {
 		return err
 	}
 	t.Warn("The password of %s is set.", c.Email)

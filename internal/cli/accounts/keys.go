@@ -49,7 +49,7 @@ type Target struct {
 }
 
 func (c *Target) revoke(ctx context.Context, t *cli.Terminal, kind string) error {
-	err := send(ctx, &c.Connection, http.MethodDelete, cli.Path("v1", kind+"s", c.ID), nil, nil)
+	err := c.Do(ctx, http.MethodDelete, cli.Path("v1", kind+"s", c.ID), nil, nil)
 	if err == nil {
 		t.Warn("The %s is revoked.", kind)
 	}

@@ -88,11 +88,7 @@ type ListGates struct {
 
 // Run prints the pending gates that the credential may read.
 func (c *ListGates) Run(ctx context.Context, t *cli.Terminal) error {
-	client, err := c.Client()
-	if err != nil {
-		return err
-	}
-	gates, err := cli.List[jsontext.Value](ctx, client, "/v1/gates/pending")
+	gates, err := cli.List[jsontext.Value](ctx, &c.Connection, "/v1/gates/pending")
 	switch {
 	case err != nil:
 		return err

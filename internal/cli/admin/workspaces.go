@@ -36,11 +36,7 @@ type ListWorkspaces struct{ cli.Connection }
 
 // Run prints one name on each line.
 func (c *ListWorkspaces) Run(ctx context.Context, t *cli.Terminal) error {
-	client, err := c.Client()
-	if err != nil {
-		return err
-	}
-	workspaces, err := cli.List[manage.Tenant](ctx, client, "/v1/workspaces")
+	workspaces, err := cli.List[manage.Tenant](ctx, &c.Connection, "/v1/workspaces")
 	for _, workspace := range workspaces {
 		t.Say("%s", workspace.Name)
 	}

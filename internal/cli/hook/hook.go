@@ -20,7 +20,8 @@ import (
 // Block is the exit code that stops the tool, and gives the model what was written to standard error.
 const Block = 2
 
-type commands struct {
+// Commands is the grammar of holdpoint hook. Only Main may run it.
+type Commands struct {
 	ClaudeCode claudeCode `cmd:"" help:"Answer a PreToolUse event of Claude Code, read from standard input."`
 }
 
@@ -45,7 +46,7 @@ func Main(ctx context.Context, args []string, term *cli.Terminal) int {
 }
 
 func run(ctx context.Context, args []string, term *cli.Terminal) error {
-	var parsed commands
+	var parsed Commands
 	helped := false
 	parser, err := kong.New(&parsed, kong.Name("holdpoint hook"), kong.DefaultEnvars("HOLDPOINT"),
 		kong.Writers(term.Err, term.Err), kong.Exit(func(int) { helped = true }))

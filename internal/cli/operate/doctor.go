@@ -14,11 +14,7 @@ type Doctor struct{ cli.Connection }
 
 // Run prints every check, and fails if one did.
 func (c *Doctor) Run(ctx context.Context, t *cli.Terminal) error {
-	client, err := c.Client()
-	if err != nil {
-		return err
-	}
-	checks, err := cli.List[doctor.Check](ctx, client, "/v1/doctor")
+	checks, err := cli.List[doctor.Check](ctx, &c.Connection, "/v1/doctor")
 	if err != nil {
 		return err
 	}

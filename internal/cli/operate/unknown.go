@@ -15,10 +15,6 @@ type ListUnknown struct{ cli.Connection }
 
 // Run prints a table.
 func (c *ListUnknown) Run(ctx context.Context, t *cli.Terminal) error {
-	client, err := c.Client()
-	if err != nil {
-		return err
-	}
 	calls, err := cli.List[struct {
 		ID      string         `json:"id"`
 		Tool    string         `json:"tool"`
@@ -26,7 +22,7 @@ func (c *ListUnknown) Run(ctx context.Context, t *cli.Terminal) error {
 		Reason  string         `json:"reason"`
 		Since   time.Time      `json:"since"`
 		Preview jsontext.Value `json:"preview"`
-	}](ctx, client, "/v1/unknown-calls")
+	}](ctx, &c.Connection, "/v1/unknown-calls")
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,10 @@ func (c *Init) Run(ctx context.Context, t *cli.Terminal) error {
 	if err != nil {
 		return err
 	}
+	if api.Throwaway && !c.DryRun {
+		return errors.New("this Holdpoint is a demo: when it stops, the client would lose its servers and every tool would be blocked; " +
+			"run init against `holdpoint serve`, or add --dry-run to see what it would do")
+	}
 	p, err := c.plan(ctx, api, t.Getenv)
 	if err != nil {
 		return err
@@ -100,22 +104,33 @@ func (p *plan) show(t *cli.Terminal) {
 // apply makes the changes in Holdpoint.
 func (p *plan) apply(ctx context.Context, api *cli.Client, t *cli.Terminal) error {
 	if len(p.file.Docs()) > 0 {
-		in, err := config.Read(p.name, strings.NewReader(config.YAML(p.file)), func(name string) string { return p.variables[name] })
-		if err != nil {
-			return cli.Explain(err)
-		}
-		var result manage.Result
-		if err := api.Do(ctx, http.MethodPost, "/v1/config/apply", in, &result); err != nil {
+		if err := p.applyFile(ctx, api, t); err != nil {
 			return err
-		}
-		for _, warning := range result.Warnings {
-			t.Warn("warning: %s", config.Describe(warning))
 		}
 	}
 	if err := p.makeFolder(); err != nil || p.keyWorks {
 		return err
 	}
 	return p.mintKey(ctx, api)
+}
+
+func (p *plan) applyFile(ctx context.Context, api *cli.Client, t *cli.Terminal) error {
+	in, err := config.Read(p.name, strings.NewReader(config.YAML(p.file)), func(name string) string { return p.variables[name] })
+	var result manage.Result
+	if err = cli.Explain(err); err == nil {
+		err = api.Do(ctx, http.MethodPost, "/v1/config/apply", in, &result)
+	}
+	// Nobody has seen this file, so its lines and indexes would tell them nothing.
+	if refusal, ok := errors.AsType[*cli.Problem](err); ok && len(refusal.Errors) > 0 {
+		for i, detail := range refusal.Errors {
+			refusal.Errors[i] = p.file.ByName(detail)
+		}
+		refusal.Detail = config.Describe(refusal.Errors[0])
+	}
+	for _, warning := range result.Warnings {
+		t.Warn("warning: %s", config.Describe(p.file.ByName(warning)))
+	}
+	return err
 }
 
 // write backs up every file before it replaces any.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 )
 
 const (
@@ -76,18 +77,11 @@ func (d *Dir) unpublish() error {
 
 // write replaces a file with mode 0600. After a power cut the file is whole or as it was.
 func (d *Dir) write(name string, content []byte) error {
-	file, err := os.CreateTemp(d.path, "."+name+"-*")
+	err := renameio.WriteFile(filepath.Join(d.path, name), content, 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(d.path))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), filepath.Join(d.path, name)); err != nil {
-		return err
-	}
+	// renameio syncs the file, and not the rename.
 	dir, err := os.Open(d.path)
 	if err != nil {
 		return err

@@ -1,19 +1,17 @@
 package datadir
 
 import (
-	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/holdpoint/holdpoint/internal/secret"
 )
 
-const (
-	keyFile = "encryption.key"
-	keySize = 32
-)
+const keyFile = "encryption.key"
 
 // Key returns the 32-byte encryption key, making it on first use. The file
 // holds it in base64. A damaged file is an error and is never replaced.
@@ -21,16 +19,15 @@ func (d *Dir) Key() ([]byte, error) {
 	path := filepath.Join(d.path, keyFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		key := make([]byte, keySize)
-		rand.Read(key)
+		key := secret.NewKey()
 		return key, d.SetKey(key)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the encryption key: %w", err)
 	}
 	key, err := base64.StdEncoding.DecodeString(string(text))
-	if err != nil || len(key) != keySize {
-		return nil, fmt.Errorf("%s does not hold %d bytes in base64: restore it from a backup", path, keySize)
+	if err != nil || len(key) != secret.KeySize {
+		return nil, fmt.Errorf("%s does not hold %d bytes in base64: restore it from a backup", path, secret.KeySize)
 	}
 	return key, nil
 }

@@ -22,6 +22,8 @@ type Server struct {
 	URL string `json:"url"`
 	// Token grants administration, never a decision, until the server stops.
 	Token string `json:"token"`
+	// Throwaway says that the server is a demo, whose data goes when it stops.
+	Throwaway bool `json:"throwaway,omitzero"`
 }
 
 // Publish lets Find return the server until Close.

@@ -9,9 +9,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
+	"github.com/holdpoint/holdpoint/internal/version"
 )
 
 var (
+	buildInfo         = prometheus.NewDesc("holdpoint_build_info", "Always 1. The label names the build that this replica runs.", nil, prometheus.Labels{"version": version.Name})
 	journalFailing    = prometheus.NewDesc("holdpoint_journal_failing_seconds", "How long this replica has been unable to write the journal.", nil, nil)
 	policyUnconfirmed = prometheus.NewDesc("holdpoint_policy_unconfirmed_seconds", "How long ago this replica last confirmed its policy.", nil, nil)
 	pendingGates      = prometheus.NewDesc("holdpoint_pending_gates", "Gates waiting for a person, across the deployment.", nil, nil)
@@ -37,6 +39,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
+	gauge(buildInfo, 1)
 	gauge(journalFailing, g.Journal.FailingFor().Seconds())
 	var unconfirmed float64
 	for _, w := range g.Policy.Workspaces() {

@@ -11,7 +11,22 @@ import (
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/internal/notify/slackapp"
+	"github.com/holdpoint/holdpoint/internal/sso"
+	"github.com/holdpoint/holdpoint/runs"
+	"github.com/holdpoint/holdpoint/turns"
+	"github.com/holdpoint/holdpoint/worker"
 )
+
+// Features are the settings of optional parts. They are also the flags of holdpoint serve.
+type Features struct {
+	Notifications Notifications `embed:""`
+	SignIn        SignIn        `embed:""`
+}
+
+// SignIn are the settings of single sign-on.
+type SignIn struct {
+	OIDC sso.Config `embed:"" prefix:"oidc-" group:"Single sign-on"`
+}
 
 // Notifications are the settings of the mail server and the Slack app.
 type Notifications struct {
@@ -35,7 +50,8 @@ func notifier(p *apiserver.Parts, o *Options) (*notify.Service, error) {
 	return notify.New(notify.Options{Store: p.Store, Policy: p.Policy, Gates: p.Gate, PublicURL: o.PublicURL, Mail: mailer, Slack: app}), nil
 }
 
-func (s *Service) addNotifications(*Options) error {
+// addNotifications sends notes, and takes clicks from Slack.
+func (s *Service) addNotifications() {
 	s.Worker.Register = append(s.Worker.Register, func(r sdk.Registry) { r.RegisterActivity(&activities.Notices{Service: s.Notify}) })
 	s.loops = append(s.loops, s.Notify.Run)
 	s.Manage.Failing = s.Notify.Warnings
@@ -47,5 +63,28 @@ func (s *Service) addNotifications(*Options) error {
 		}
 		s.loops = append(s.loops, clicks.Run)
 	}
-	return nil
+}
+
+// addRuns runs authored workflows.
+func (s *Service) addRuns(publicURL string) {
+	service := runs.New(runs.Options{
+		Store: s.Store, Policy: s.Policy, Gate: s.Gate, Accounts: s.Accounts, Manage: s.Manage, PublicURL: publicURL, Stopping: s.stopping,
+	})
+	s.Policy.SetRunner(service)
+	s.Catalog.SetDrafter(service)
+	working := worker.Runs{Worker: s.Worker, Service: service}
+	s.Worker.Register = append(s.Worker.Register, working.Register)
+	s.loops = append(s.loops, working.Run)
+	s.recoveries = append(s.recoveries, service.AbandonOpen)
+	s.MountRuns(service)
+}
+
+// addTurns runs agents, and serves them to people and to other programs.
+func (s *Service) addTurns() {
+	agents := turns.New(turns.Options{Store: s.Store, Policy: s.Policy, Gate: s.Gate, Stopping: s.Stopping})
+	work := worker.Turns{Worker: s.Worker, Service: agents}
+	s.Worker.Register = append(s.Worker.Register, work.Register)
+	s.loops = append(s.loops, work.Run)
+	s.recoveries = append(s.recoveries, agents.AbandonOpen)
+	s.MountTurns(agents)
 }

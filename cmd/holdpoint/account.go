@@ -1,5 +1,0 @@
-package main
-
-import "github.com/holdpoint/holdpoint/internal/cli/accounts"
-
-type accountCommands = accounts.Commands

@@ -1,5 +1,0 @@
-package main
-
-import "github.com/holdpoint/holdpoint/internal/cli/clients"
-
-type mcpCommands = clients.Commands
