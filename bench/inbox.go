@@ -20,6 +20,7 @@ func (r *rig) inbox(ctx context.Context) error {
 		row{"Inbox API, admin", func(s *site) work { return listOf(s.admin.api, pending, fullPage) }},
 		row{"Inbox API, member of a small audience", func(s *site) work { return listOf(s.member.api, pending, memberGates) }},
 		row{"Inbox API, filter that matches nothing", func(s *site) work { return listOf(s.admin.api, pending+"?agent=absent", 0) }},
+		row{"Inbox API, requester who may decide none", func(s *site) work { return listOf(s.requester.api, pending+"?whose=for_me", 0) }},
 		row{"Inbox page, admin", func(s *site) work { return pageOf(s.admin.browser, "/approvals", gateLink, fullPage) }},
 		row{"Inbox page, member of a small audience", func(s *site) work { return pageOf(s.member.browser, "/approvals", gateLink, memberGates) }},
 		row{"Inbox page, requester who may decide none", func(s *site) work {

@@ -17,8 +17,13 @@ func (q *Queries) LatestGateEvents(ctx context.Context, workspace string) ([]str
 
 // Stories returns the decisions, answers and outcomes of these calls, oldest first.
 func (q *Queries) Stories(ctx context.Context, workspace string, callIDs []string) ([]*holdpointv1.Event, error) {
-	encoded, err := scalars[[]byte](ctx, q, `SELECT record FROM journal
+	return q.events(ctx, `SELECT record FROM journal
 		WHERE call_id = ANY($2) AND workspace = $1 AND kind <> 'notification' ORDER BY id`, pgx.QueryExecModeCacheDescribe, workspace, callIDs)
+}
+
+// events runs a query for records.
+func (q *Queries) events(ctx context.Context, sql string, args ...any) ([]*holdpointv1.Event, error) {
+	encoded, err := scalars[[]byte](ctx, q, sql, args...)
 	events := make([]*holdpointv1.Event, len(encoded))
 	for i, data := range encoded {
 		var record holdpointv1.JournalRecord

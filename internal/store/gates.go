@@ -60,9 +60,9 @@ type Gate struct {
 	Overdue bool
 }
 
-const selectGates = `SELECT id, workspace, call_id, kind, status, reason, rule, subject, audience, escalated, revision, digest,
+const gateColumns = `id, workspace, call_id, kind, status, reason, rule, subject, audience, escalated, revision, digest,
 	card, decided_by, note, created_at, expires_at, ended_at,
-	status = 'pending' AND expires_at <= clock_timestamp() AS overdue FROM gates`
+	status = 'pending' AND expires_at <= clock_timestamp() AS overdue`
 
 // InsertGate stores a pending gate with the arguments as they will be sent.
 func (q *Queries) InsertGate(ctx context.Context, g *Gate, arguments []byte) error {
@@ -95,13 +95,20 @@ func (q *Queries) EscalateGate(ctx context.Context, id string, audience []string
 }
 
 func (q *Queries) gates(ctx context.Context, condition string, args ...any) ([]*Gate, error) {
-	gates, err := all[Gate](ctx, q, selectGates+condition, args...)
+	gates, err := all[Gate](ctx, q, `SELECT `+gateColumns+` FROM gates`+condition, args...)
+	if err != nil {
+		return nil, err
+	}
+	return q.openCards(gates)
+}
+
+func (q *Queries) openCards(gates []*Gate) (_ []*Gate, err error) {
 	for _, g := range gates {
 		if g.Card, err = q.box.Open(g.ID+" card", g.Card); err != nil {
 			return nil, err
 		}
 	}
-	return gates, err
+	return gates, nil
 }
 
 // Gate returns one gate.
@@ -129,56 +136,6 @@ func (q *Queries) GateArguments(ctx context.Context, id string) ([]byte, error) 
 // OverdueGates returns the ids of pending gates past their deadline.
 func (q *Queries) OverdueGates(ctx context.Context, limit int) ([]string, error) {
 	return scalars[string](ctx, q, `SELECT id FROM gates WHERE status = 'pending' AND expires_at < now() LIMIT $1`, limit)
-}
-
-// GateFilter selects gates. Its empty fields select everything.
-type GateFilter struct {
-	// Pending and Ended select gates that can still be decided, and those that cannot.
-	Pending, Ended bool
-
-	// Audience selects gates that have any of these labels.
-	Audience []string
-
-	// Except leaves out the approvals that have any of these labels.
-	Except []string
-
-	Subject string
-	Kind    GateKind
-
-	// These select by the gate's call. Tool is a served name or a real one.
-	Requester, Agent, Server, Source, Tool, RunID string
-}
-
-// Gates returns up to limit of a workspace's gates older than the gate before, newest first.
-func (q *Queries) Gates(ctx context.Context, workspace string, f GateFilter, before string, limit int) ([]*Gate, error) {
-	var w where
-	w.add("workspace = ?", workspace)
-	if f.Pending {
-		w.add("status = 'pending' AND expires_at > now()")
-	}
-	if f.Ended {
-		w.add("status <> 'pending'")
-	}
-	if f.Audience != nil {
-		w.add("audience && ?", f.Audience)
-	}
-	if f.Except != nil {
-		w.add("NOT (kind = 'approval' AND audience && ?)", f.Except)
-	}
-	w.given("subject = ?", f.Subject)
-	w.given("kind = ?", string(f.Kind))
-	w.given("id < ?", before)
-	ofCall := func(condition, value string) {
-		w.given("EXISTS (SELECT FROM calls c WHERE c.id = call_id AND "+condition+")", value)
-	}
-	ofCall("c.requester = lower(?)", f.Requester)
-	ofCall("c.agent = ?", f.Agent)
-	ofCall("c.server = ?", f.Server)
-	ofCall("c.source = ?", f.Source)
-	ofCall("? IN (c.served_name, c.tool)", f.Tool)
-	ofCall("c.run_id = ? AND c.run_id <> ''", f.RunID)
-	page, args := w.newest("id", limit)
-	return q.gates(ctx, page, args...)
 }
 
 // CallsByID returns the calls that have these ids.

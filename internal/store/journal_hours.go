@@ -43,7 +43,7 @@ func (q *Queries) Summarise(ctx context.Context, workspace string, upTo int64, l
 	if err != nil || after >= upTo {
 		return after, err
 	}
-	return scalar[int64](ctx, q, `WITH alike AS (
+	reached, err := scalar[int64](ctx, q, `WITH alike AS (
 			SELECT `+hourOfEvent+` AS hour, requester, server, source, tool, reason,
 				min(id) AS first_id, max(id) AS last_id, max(seq) AS last_seq, `+verdictCounts+`
 			FROM (SELECT * FROM journal WHERE workspace = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4) batch
@@ -58,10 +58,22 @@ func (q *Queries) Summarise(ctx context.Context, workspace string, upTo int64, l
 				allowed = h.allowed + excluded.allowed, held = h.held + excluded.held, denied = h.denied + excluded.denied)
 		INSERT INTO journal_summarised SELECT $1, coalesce(max(last_seq), $3) FROM alike
 		ON CONFLICT (workspace) DO UPDATE SET seq = excluded.seq RETURNING seq`, pgx.QueryExecModeCacheDescribe, workspace, after, upTo, limit)
+	if err != nil {
+		return after, err
+	}
+	return reached, q.countAnswers(ctx, workspace, after, reached, 1)
 }
 
-// TrimSummary deletes the rows whose events all lie under a seal or before it.
+// TrimSummary deletes the hours whose events all lie under a seal or before it, and takes those events' answers
+// off the counts. The transaction must hold LockSeals, and go on to delete the events.
 func (q *Queries) TrimSummary(ctx context.Context, start *Seal) error {
+	summarised, err := q.SummarisedSeq(ctx, start.Workspace)
+	if err != nil {
+		return err
+	}
+	if err := q.countAnswers(ctx, start.Workspace, 0, min(summarised, start.LastSeq), -1); err != nil {
+		return err
+	}
 	return q.exec(ctx, `DELETE FROM journal_hours WHERE workspace = $1 AND hour <= $2 AND last_seq <= $3`,
 		start.Workspace, hourOf(id.Time(start.NewestID)), start.LastSeq)
 }

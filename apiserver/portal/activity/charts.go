@@ -1,9 +1,7 @@
 package activity
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,15 +9,11 @@ import (
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
-	"github.com/holdpoint/holdpoint/internal/id"
 	"github.com/holdpoint/holdpoint/internal/identity"
-	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/store"
 )
 
 const (
-	// maxAnswers is how many of a period's latest answers the charts of gates are drawn from.
-	maxAnswers = 10000
 	rulesShown = 10
 
 	// A rule is nearly always approved when at least this many of its holds ended, and this share in approval.
@@ -78,11 +72,10 @@ type charts struct {
 	volumes []*store.Volume
 	total   store.Volume
 
-	// decided holds how long each gate that a person ended had waited, shortest first.
-	decided []time.Duration
-	lapsed  int
-	rules   []*ruleTally
-	sampled bool
+	// waited counts the gates that people ended by how long they had waited, shortest first.
+	waited          []*store.Answers
+	decided, lapsed int
+	rules           []*ruleTally
 }
 
 func (p *Pages) charts(c *gin.Context) {
@@ -97,15 +90,16 @@ func (p *Pages) charts(c *gin.Context) {
 
 func (p *Pages) measure(ctx context.Context, person *identity.Person, over period) (*charts, error) {
 	ch := &charts{isAdmin: person.Role.IsAdmin(), period: over, edges: over.edges(time.Now())}
-	answers, err := p.Journal.Read(ctx, person, store.JournalFilter{Kind: journal.KindResolution, Since: ch.edges[0]}, "", maxAnswers)
-	if err != nil {
-		return nil, err
-	}
-	ch.tally(answers)
 	requester := person.Email
 	if ch.isAdmin {
 		requester = ""
 	}
+	p.Journal.Flush()
+	answers, err := p.Store.Answers(ctx, person.Workspace, requester, ch.edges[0])
+	if err != nil {
+		return nil, err
+	}
+	ch.tally(answers)
 	ch.volumes, err = p.Store.Volumes(ctx, person.Workspace, requester, ch.edges[0], over.step, over.steps)
 	for _, v := range ch.volumes {
 		ch.total = store.Volume{Allowed: ch.total.Allowed + v.Allowed, Held: ch.total.Held + v.Held, Denied: ch.total.Denied + v.Denied}
@@ -113,48 +107,37 @@ func (p *Pages) measure(ctx context.Context, person *identity.Person, over perio
 	return ch, err
 }
 
-func (ch *charts) tally(answers []journal.Entry) {
-	rules := map[string]*ruleTally{}
-	for _, entry := range answers {
-		e := event{entry.Event}
-		if !e.endsGate() || e.Outcome == string(store.GateCancelled) {
+func (ch *charts) tally(answers []*store.Answers) {
+	for _, a := range answers {
+		if a.Rule != "" {
+			ch.rules = append(ch.rules, &ruleTally{a.Rule, a.Approved, a.Denied, a.Lapsed})
 			continue
 		}
-		if rules[e.Rule] == nil {
-			rules[e.Rule] = &ruleTally{rule: e.Rule}
-		}
-		switch {
-		case e.lapsed():
-			rules[e.Rule].lapsed++
-			ch.lapsed++
-			continue
-		case e.Outcome == string(store.GateApproved):
-			rules[e.Rule].approved++
-		default:
-			rules[e.Rule].denied++
-		}
-		ch.decided = append(ch.decided, e.at().Sub(id.Time(e.ApprovalId)))
+		ch.waited = append(ch.waited, a)
+		ch.decided, ch.lapsed = ch.decided+a.Decided(), ch.lapsed+a.Lapsed
 	}
-	// A gate that waited for a credential or for a tool's own form has no rule.
-	delete(rules, "")
-	slices.Sort(ch.decided)
-	ch.rules = slices.SortedFunc(maps.Values(rules), func(a, b *ruleTally) int { return cmp.Or(b.holds()-a.holds(), cmp.Compare(a.rule, b.rule)) })
-	ch.rules, ch.sampled = ch.rules[:min(len(ch.rules), rulesShown)], len(answers) == maxAnswers
+	slices.SortStableFunc(ch.rules, func(a, b *ruleTally) int { return b.holds() - a.holds() })
+	ch.rules = ch.rules[:min(len(ch.rules), rulesShown)]
 }
 
 // waitCounts returns how many gates fall under each of the waits.
 func (ch *charts) waitCounts() []int {
-	counts, counted := make([]int, len(waits)), 0
-	for i, wait := range waits {
-		below, _ := slices.BinarySearch(ch.decided, wait.below)
-		counts[i], counted = below-counted, below
+	counts, bar := make([]int, len(waits)), 0
+	for _, a := range ch.waited {
+		for a.Wait() >= waits[bar].below {
+			bar++
+		}
+		counts[bar] += a.Decided()
 	}
 	return counts
 }
 
 // percentile words a wait by nearest rank. At least one gate must have been decided.
 func (ch *charts) percentile(p int) string {
-	wait := ch.decided[(len(ch.decided)*p+99)/100-1]
+	var wait time.Duration
+	for i, rank := 0, (ch.decided*p+99)/100; rank > 0; i++ {
+		wait, rank = ch.waited[i].Wait(), rank-ch.waited[i].Decided()
+	}
 	if wait < time.Second {
 		return "under a second"
 	}

@@ -88,9 +88,11 @@ func (p *Pages) readInbox(ctx context.Context, person *identity.Person, query ur
 	if w := p.Snapshots.Workspace(person.Workspace); w != nil {
 		in.agents, in.sources = slices.Sorted(maps.Keys(w.Agents)), slices.Sorted(maps.Keys(w.Sources))
 	}
-	waiting, err := p.waitingFor(ctx, person)
-	if err != nil {
-		return nil, err
+	waiting := unanswered(views)
+	if listsAll := in.tab.whose == gate.ForMe && !in.filtered() && query.Get("before")+next == ""; !listsAll {
+		if waiting, err = p.waitingFor(ctx, person); err != nil {
+			return nil, err
+		}
 	}
 	in.waiting = len(waiting)
 	if person.Role.IsAdmin() {
@@ -107,7 +109,11 @@ func (p *Pages) readInbox(ctx context.Context, person *identity.Person, query ur
 // waitingFor returns the newest gates that still need the person's answer.
 func (p *Pages) waitingFor(ctx context.Context, person *identity.Person) ([]*gate.View, error) {
 	views, _, err := p.Gates.Gates(ctx, person, gate.ForMe, store.GateFilter{Pending: true}, "", maxCounted)
-	return slices.DeleteFunc(views, func(view *gate.View) bool { return view.Voted }), err
+	return unanswered(views), err
+}
+
+func unanswered(views []*gate.View) []*gate.View {
+	return slices.DeleteFunc(views, func(view *gate.View) bool { return view.Voted })
 }
 
 func (in *inbox) tabs() (links []ui.Link) {
