@@ -15,21 +15,16 @@ import (
 
 // Spec is an API and the document that describes it.
 type Spec struct {
-	// File names the document in a configuration file. The command line reads it into Document; the server never opens it.
-	File string `json:"file,omitempty"`
+	File string `json:"file,omitempty" doc:"The document's path, relative to the configuration file. The command line reads it; the server never opens it."`
 
-	// Document is the text of the document, JSON or YAML.
-	Document string `json:"document,omitempty"`
+	Document string `json:"document,omitempty" doc:"The text of the document, JSON or YAML, instead of file."`
 
-	// URL is where the API is served, base path included. It replaces the document's servers.
-	URL string `json:"url,omitempty"`
+	URL string `json:"url,omitempty" doc:"Where the API is served, base path included. It replaces the document's servers."`
 
-	// Headers go with every request. A parameter of the same name is no longer an argument.
-	Headers    map[string]string    `json:"headers,omitempty" secret:"true"`
-	Credential *httpcall.Credential `json:"credential,omitempty"`
+	Headers    map[string]string    `json:"headers,omitempty" secret:"true" doc:"Sent with every request. A parameter of the same name is no longer an argument. The values are credentials."`
+	Credential *httpcall.Credential `json:"credential,omitempty" doc:"How Holdpoint signs in to the API."`
 
-	// Timeout is how long a call may take, such as "30s". The default is one minute.
-	Timeout string `json:"timeout,omitempty"`
+	Timeout string `json:"timeout,omitempty" doc:"How long a call may take, such as 30s. The default is 1m."`
 }
 
 // Validate reports the first thing wrong with the spec. A fault in one operation is not one: it flags that tool.
