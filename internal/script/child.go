@@ -16,7 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// order is a line from the server to the child: first the script, then the answer to each call.
+// order is a line from the server to the child: an empty one to ask whether it is up, the script, and then the answer to each call.
 type order struct {
 	Source    string         `json:"source,omitzero"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
@@ -27,7 +27,7 @@ type order struct {
 	Refusal string         `json:"refusal,omitzero"`
 }
 
-// report is a line from the child: an empty one when it is up, then logs and calls, and last how the script ended.
+// report is a line from the child: an empty one to say that it is up, then logs and calls, and last how the script ended.
 type report struct {
 	Log     *string        `json:"log,omitzero"`
 	Call    *toolCall      `json:"call,omitzero"`
@@ -64,13 +64,13 @@ type child struct {
 	computeLeft time.Duration
 }
 
-func startChild(ctx context.Context) (*child, error) {
+func startChild() (*child, error) {
 	program, err := executable()
 	if err != nil {
 		return nil, err
 	}
 	c := &child{computeLeft: time.Hour}
-	c.ctx, c.kill = context.WithCancelCause(ctx)
+	c.ctx, c.kill = context.WithCancelCause(context.Background())
 	cmd := exec.CommandContext(c.ctx, program)
 	// glibc would otherwise reserve 64 MiB of the child's address space for each thread.
 	cmd.Env = []string{workerVariable + "=1", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1", "TZ=UTC"}
@@ -89,6 +89,13 @@ func startChild(ctx context.Context) (*child, error) {
 	c.orders, c.reports = orders, bufio.NewScanner(reports)
 	c.reports.Buffer(nil, 2*maxOutput)
 	return c, nil
+}
+
+// greet has the child killed when ctx ends, and reports whether it is up.
+func (c *child) greet(ctx context.Context) bool {
+	context.AfterFunc(ctx, func() { c.kill(context.Cause(ctx)) })
+	_, err := c.exchange(new(order))
+	return err == nil
 }
 
 // exchange sends an order, if there is one, and waits for the next report. The wait counts as computing.

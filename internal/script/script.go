@@ -118,14 +118,17 @@ func Run(ctx context.Context, job Job) (*Outcome, error) {
 	kin.depth++
 	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, familyKey{}, kin), job.Limits.Time, errTime)
 	defer cancel()
-	child, err := startChild(ctx)
+	child, up, err := takeChild(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start a script's process: %w", err)
 	}
 	defer child.stop()
+	if !job.checkOnly {
+		go keepSpare()
+	}
 
 	s := supervisor{job: job, child: child, callsLeft: kin.callsLeft, outcome: Outcome{Status: "succeeded", Calls: []InnerCall{}}}
-	if s.outcome.Error = s.run(ctx); s.outcome.Error != nil {
+	if s.outcome.Error = s.run(ctx, up); s.outcome.Error != nil {
 		s.outcome.Status = "failed"
 	}
 	return &s.outcome, nil
@@ -148,10 +151,10 @@ type supervisor struct {
 	outcome   Outcome
 }
 
-func (s *supervisor) run(ctx context.Context) *Failure {
+func (s *supervisor) run(ctx context.Context, up bool) *Failure {
 	limits := s.job.Limits
 	// The clock for computing starts once the child is up, so a busy machine's slow start is not charged to the script.
-	if _, err := s.child.exchange(nil); err != nil {
+	if !up {
 		return s.child.explain(ctx, limits)
 	}
 	s.child.computeLeft = limits.Compute

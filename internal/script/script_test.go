@@ -168,11 +168,3 @@ func TestCheckDoesNotRunTheScript(t *testing.T) {
 	require.NoError(t, script.Check(`throw 1`))
 	require.ErrorContains(t, script.Check("1\nreturn )"), "script:2:8")
 }
-
-func BenchmarkEmptyScript(b *testing.B) {
-	for b.Loop() {
-		outcome, err := script.Run(b.Context(), script.Job{Source: "return 1"})
-		require.NoError(b, err)
-		require.Nil(b, outcome.Error)
-	}
-}

@@ -53,6 +53,7 @@ func work() {
 	l := link{orders: make(chan *order, 1)}
 	go l.listen()
 	e := newEngine(l)
+	<-l.orders
 	l.send(&report{})
 
 	job := <-l.orders
