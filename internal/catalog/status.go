@@ -37,7 +37,7 @@ type Tool struct {
 	Tier policy.Tier `json:"tier,omitempty"`
 }
 
-// Status is all that the catalog knows of a source.
+// Status is all that the catalog knows of a source. Its lists are shared, and must not be changed.
 type Status struct {
 	Health Health
 
@@ -69,23 +69,10 @@ func (c *Catalog) Status(ctx context.Context, by *identity.Person, name string) 
 	if err != nil {
 		return nil, err
 	}
-	l, err := loadLists(ctx, &c.store.Queries, src.ID)
+	s, err := c.survey(ctx, by.Workspace, src)
 	if err != nil {
 		return nil, err
 	}
-	s := &Status{Changes: diff(l.pinned, l.listed), Revision: l.revision}
-	for _, served := range src.Tools {
-		tool, judged := Tool{Tool: *served.Def}, src.Doc.PolicyTool(served.Def)
-		tool.Behaviour, tool.Tier = judged.Behaviour, judged.Tier
-		s.Tools = append(s.Tools, tool)
-	}
-	for _, tool := range l.listed {
-		if tool.Problem != "" {
-			s.Tools = append(s.Tools, Tool{Tool: tool})
-		}
-	}
-	s.Health = Health{Status: "unchecked", Tools: len(src.Tools), Flagged: len(s.Tools) - len(src.Tools), Changes: len(s.Changes)}
-
 	last, err := c.store.SourceHealth(ctx, src.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return s, nil

@@ -7,6 +7,7 @@ package manage
 
 import (
 	"context"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -28,6 +29,9 @@ type Service struct {
 	store     *store.Store
 	snapshots *snapshot.Cache
 	senders   config.Senders
+
+	// reviews holds a *review for each workspace, by name.
+	reviews sync.Map
 }
 
 // New returns the service. It warns of targets that the senders cannot reach.

@@ -60,7 +60,7 @@ func (s *Service) Warnings(ctx context.Context, by *identity.Person, ref config.
 		return nil, err
 	}
 	var details []fault.Detail
-	for _, problem := range s.worldOf(w).Review(ref) {
+	for _, problem := range s.reviewOf(w).problemsOf(ref) {
 		details = append(details, fault.Detail{Field: problem.Field, Message: problem.Message})
 	}
 	return append(details, s.failing(ctx, w.Name, ref)...), nil
@@ -69,7 +69,7 @@ func (s *Service) Warnings(ctx context.Context, by *identity.Person, ref config.
 // NowhereToSend reports whether a source or a server can hold a call that nobody would be told about.
 func (s *Service) NowhereToSend(workspace string, ref config.Ref) bool {
 	w := s.snapshots.Workspace(workspace)
-	return w != nil && s.worldOf(w).NowhereToSend(ref)
+	return w != nil && s.reviewOf(w).world.NowhereToSend(ref)
 }
 
 // managed returns a stored thing, credentials included, if the person manages it. Unsaved settings are nil.
@@ -78,7 +78,7 @@ func (s *Service) managed(ctx context.Context, by *identity.Person, ref config.R
 	if err != nil {
 		return nil, nil, err
 	}
-	p := plan{by: by, stored: w.Items, before: worldOf(w.Items)}
+	p := plan{by: by, stored: w.Items, before: s.reviewOf(w).world}
 	item, err := p.existing(ref)
 	return w, item, err
 }

@@ -24,6 +24,11 @@ func (q *Queries) SourceTools(ctx context.Context, sourceID string) (*SourceTool
 	return one[SourceTools](ctx, q, `SELECT source_id, revision, pinned, listed FROM source_tools WHERE source_id = $1`, sourceID)
 }
 
+// ToolRevision returns the revision of one source's tools, or zero if it has not been listed.
+func (q *Queries) ToolRevision(ctx context.Context, sourceID string) (int32, error) {
+	return scalar[int32](ctx, q, `SELECT coalesce(max(revision), 0) FROM source_tools WHERE source_id = $1`, sourceID)
+}
+
 // PutSourceTools writes both lists under the next revision. Call it in a transaction that raises the policy version.
 func (q *Queries) PutSourceTools(ctx context.Context, sourceID string, pinned, listed []byte) error {
 	return q.exec(ctx, `INSERT INTO source_tools AS t (source_id, revision, pinned, listed) VALUES ($1, 1, $2, $3)

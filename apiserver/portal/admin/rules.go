@@ -221,7 +221,17 @@ func byRule(details []fault.Detail) map[int][]fault.Detail {
 	return sorted
 }
 
-func (e *ruleEditor) changed() bool { return e.unreadable || encode(e.draft) != encode(e.saved) }
+func (e *ruleEditor) changed() bool {
+	return e.form != nil && (e.unreadable || encode(e.draft) != encode(e.saved))
+}
+
+// sets returns the draft and the saved rules, for comparing.
+func (e *ruleEditor) sets() (draft, saved *ruleSet) {
+	if saved = setOf(e.saved); !e.changed() {
+		return saved, saved
+	}
+	return setOf(e.draft), saved
+}
 
 // save puts the draft in force. If somebody else has changed the rules since it was begun, it is not saved:
 // their changes are merged into it, for its author to look at first.

@@ -348,7 +348,7 @@ func (e *ruleEditor) listPage(reach reach) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		draft, saved := setOf(e.draft), setOf(e.saved)
+		draft, saved := e.sets()
 		templ_7745c5c3_Err = e.heading("/rules").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -89,31 +89,3 @@ func TestARefusedRuleLosesNothing(t *testing.T) {
 	asJSON.submit("do", "view:list", "draft", `[{"name":"a","actions":[{"deny":"x"}]},{"name":"b","actions":[{"hold":{}}]}]`).says(`notice warning`, "never")
 	require.Equal(t, []string{"kept"}, w.ruleNames())
 }
-
-func BenchmarkPagesOfALargeSource(b *testing.B) {
-	tools, rules := make([]mcptest.Tool, 2000), make([]string, 1000)
-	for i := range tools {
-		tools[i] = billingTools[1]
-		tools[i].Name = fmt.Sprint("tool_", i)
-	}
-	for i := range rules {
-		rules[i] = fmt.Sprintf(`{name: rule %d, match: {tool: tool_%[1]d, when: "args.amount > %[1]d"}, actions: [{hold: {}}]}`, i)
-	}
-	h := servicetest.Start(b, people+fmt.Sprintf(`
-sources: [{name: billing, mcp: {url: %q}, rules: [%s]}]
-servers: [{name: main, sources: [billing]}]`, mcptest.New(b, tools...).URL, strings.Join(rules, ",")))
-	as := h.Session(admin)
-	for _, path := range []string{"/sources", "/sources/billing", "/sources/billing/settings", "/servers/main", rulesPath, rulesPath + "/history"} {
-		b.Run("GET "+path, func(b *testing.B) {
-			for b.Loop() {
-				get(b, as, path)
-			}
-		})
-	}
-	editor := get(b, as, rulesPath).form()
-	b.Run("move a rule", func(b *testing.B) {
-		for b.Loop() {
-			as.Submit(rulesPath, "draft", editor.Get("draft"), "do", "down:0").Want(http.StatusOK)
-		}
-	})
-}
