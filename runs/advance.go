@@ -20,7 +20,7 @@ const (
 	// passLasts is how long one pass begins new steps. The next looks again at the steps that were waiting.
 	passLasts = 3 * time.Second
 
-	// maxSteps bounds the steps of one run, however its loops are nested.
+	// maxSteps bounds the steps of one run, however its loops are nested. Those of a pass that is cut off go uncounted.
 	maxSteps = 100_000
 )
 
@@ -42,11 +42,13 @@ type pass struct {
 	run      *store.Run
 	doc      *config.Workflow
 	plan     *flow.Plan
-	input    *flow.Value
+	input    func() (*flow.Value, error)
 	deadline time.Time
 
-	mu    sync.Mutex
+	mu sync.Mutex
+	// steps holds those of the frames that the pass has entered, and begun counts the ones that it added.
 	steps map[string]*store.Step
+	begun int
 	// wake is when the earliest wait ends.
 	wake *time.Time
 }
@@ -113,16 +115,12 @@ func (p *pass) load(ctx context.Context) (err error) {
 	if p.plan, _ = flow.Compile(&p.doc.Definition); p.plan == nil {
 		return errUnreadable
 	}
-	p.input = new(flow.Value)
-	if p.input.JSON, err = p.Store.RunInput(ctx, p.run.ID); err != nil {
-		return err
-	}
-	steps, err := p.Store.Steps(ctx, p.run.ID)
-	p.steps = make(map[string]*store.Step, len(steps))
-	for _, step := range steps {
-		p.steps[step.Path] = step
-	}
-	return err
+	p.input = sync.OnceValues(func() (*flow.Value, error) {
+		data, err := p.Store.RunInput(ctx, p.run.ID)
+		return &flow.Value{JSON: data}, err
+	})
+	p.steps = map[string]*store.Step{}
+	return nil
 }
 
 // walk returns the run's output, a *failure, or errWaiting.
@@ -131,7 +129,7 @@ func (p *pass) walk(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	top := new(frame)
-	if _, err := p.list(ctx, top, p.doc.Nodes); err != nil || p.plan.Result == nil {
+	if _, err := p.enter(ctx, top, p.doc.Nodes); err != nil || p.plan.Result == nil {
 		return nil, err
 	}
 	output, err := p.plan.Result.Fill(p.scope(ctx, top))
@@ -147,7 +145,7 @@ func (p *pass) rest(ctx context.Context) (*holdpointv1.RunProgress, error) {
 	if p.wake != nil {
 		progress.GoOnAfter = durationpb.New(max(time.Until(*p.wake), 0))
 	}
-	return progress, p.Store.RestRun(ctx, p.run.ID, p.wake)
+	return progress, p.Store.RestRun(ctx, p.run.ID, p.run.Steps+p.begun, p.wake)
 }
 
 // waitUntil returns errWaiting, and has the run go on at a time.
@@ -173,18 +171,22 @@ func (p *pass) keep(step *store.Step) {
 	p.steps[step.Path] = step
 }
 
-// mayBegin says why the pass may not begin another step. Its time runs from the first that it begins.
+// mayBegin counts another step, or says why the pass may not begin it. Its time runs from the first that it begins.
 func (p *pass) mayBegin() error {
 	p.mu.Lock()
 	if p.deadline.IsZero() {
 		p.deadline = time.Now().Add(passLasts)
 	}
-	deadline, count := p.deadline, len(p.steps)
+	deadline, late := p.deadline, time.Now().After(p.deadline)
+	if !late {
+		p.begun++
+	}
+	count := p.run.Steps + p.begun
 	p.mu.Unlock()
 	switch {
-	case count >= maxSteps:
+	case count > maxSteps:
 		return &failure{ReasonTooLarge, fmt.Sprintf("A run may take at most %d steps.", maxSteps)}
-	case time.Now().After(deadline):
+	case late:
 		return p.waitUntil(deadline)
 	}
 	return nil

@@ -15,11 +15,9 @@ import (
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 )
 
-// A request that waits for a run reads it again after a pause that doubles from firstLook to lastLook.
-const (
-	firstLook = 10 * time.Millisecond
-	lastLook  = 500 * time.Millisecond
-)
+// lookEvery is how often a request that waits for a run reads it unprompted. An end is announced once the run's
+// workflow has tidied up, which cannot happen while Temporal is away.
+const lookEvery = 2 * time.Second
 
 var (
 	errEnded    = fault.New(fault.Conflict, "run_ended", "The run has already ended.")
@@ -110,18 +108,22 @@ func (s *Service) Get(ctx context.Context, v Viewer, runID string, wait time.Dur
 }
 
 func (s *Service) await(ctx context.Context, row *store.Run, wait time.Duration) (_ *store.Run, err error) {
-	over := time.After(wait)
-	for pause := firstLook; err == nil && row.EndedAt == nil; pause = min(2*pause, lastLook) {
+	changed, stop := s.Gate.Watch(row.ID)
+	defer stop()
+	for over := time.After(wait); ; {
+		if row, err = s.row(ctx, row.ID); err != nil || row.EndedAt != nil {
+			return row, err
+		}
 		select {
-		case <-time.After(pause):
-			row, err = s.row(ctx, row.ID)
+		case <-changed:
+		case <-time.After(lookEvery):
+		case <-ctx.Done():
 		case <-over:
 			return row, nil
 		case <-s.Stopping:
 			return row, nil
 		}
 	}
-	return row, err
 }
 
 // List returns a page of the runs that the viewer oversees, newest first. Of the filter it takes the workflow and the status.

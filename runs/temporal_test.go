@@ -128,18 +128,3 @@ func TestARestoreEndsOpenRunsAndRetentionDeletesThem(t *testing.T) {
 	require.NoError(t, w.Store.TrimRuns(t.Context(), w.Workspace, time.Now().Add(time.Hour)))
 	require.Equal(t, "run_not_found", w.support.Get("/v1/runs/"+id).Code())
 }
-
-func BenchmarkSteps(b *testing.B) {
-	for _, count := range []int{1, 100, 2000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			w := start(b, payEach)
-			w.ends(w.support, w.begin(items(1)), store.RunSucceeded)
-			var spent time.Duration
-			for b.Loop() {
-				run := w.ends(w.support, w.begin(items(count)), store.RunSucceeded)
-				spent += run.EndedAt.Sub(run.CreatedAt)
-			}
-			b.ReportMetric(spent.Seconds()*1000/float64(b.N*count), "ms/step")
-		})
-	}
-}

@@ -59,6 +59,29 @@ func (p *pass) output(ctx context.Context, f *frame, id string) (*flow.Value, er
 	return nil, nil //nolint:nilnil // The node has not run.
 }
 
+// enter reads the steps that a frame has so far, and follows its nodes.
+func (p *pass) enter(ctx context.Context, f *frame, nodes []flow.Node) (last string, err error) {
+	steps, err := p.Store.StepsAt(ctx, p.run.ID, f.paths(nodes))
+	if err != nil {
+		return "", err
+	}
+	for _, step := range steps {
+		p.keep(step)
+	}
+	return p.list(ctx, f, nodes)
+}
+
+// paths returns those that the frame's steps can have. Lanes share their frame, and items have their own.
+func (f *frame) paths(nodes []flow.Node) (paths []string) {
+	for i := range nodes {
+		paths = append(paths, f.prefix+nodes[i].ID)
+		for _, lane := range nodes[i].Parallel {
+			paths = append(paths, f.paths(lane.Nodes)...)
+		}
+	}
+	return paths
+}
+
 // list follows the edges of a list of nodes to its end, and returns the id of the last node that ran.
 func (p *pass) list(ctx context.Context, f *frame, nodes []flow.Node) (last string, err error) {
 	for at := 0; at < len(nodes); {

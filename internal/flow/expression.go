@@ -42,7 +42,8 @@ type Expression struct {
 	program cel.Program
 
 	// steps are the nodes whose outputs it reads.
-	steps []string
+	steps      []string
+	readsInput bool
 
 	// path is set when the expression only names a value, which is then copied byte for byte.
 	path []string
@@ -80,6 +81,7 @@ func (c *compiler) expression(field, source string, seen sight) *Expression {
 		if path := pathOf(part); len(path) == 2 && path[0] == "input" && !isBound(part, "input") && c.input.lacks(path[1]) {
 			c.Warnings = append(c.Warnings, c.problem(field, "in %.80q: the input schema does not declare %.80q", source, path[1]))
 		}
+		e.readsInput = e.readsInput || strings.TrimPrefix(part.AsIdent(), ".") == "input"
 		e.computes = e.computes || slices.Contains(arithmetic, part.AsCall().FunctionName())
 	}
 	e.path = pathOf(tree)
@@ -140,8 +142,11 @@ func pathOf(e ast.Expr) []string {
 // Scope is what expressions read.
 type Scope struct {
 	RunID, User string
-	Input, Item *Value
+	Item        *Value
 	Index       int
+
+	// Input is called only for an expression that reads the run's input.
+	Input func() (*Value, error)
 
 	// Step returns a node's output, or nil if the node has not run.
 	Step func(id string) (*Value, error)
@@ -162,8 +167,15 @@ func (e *Expression) eval(scope *Scope) (ref.Val, error) {
 			steps[id] = output.cel()
 		}
 	}
+	var input *Value
+	if e.readsInput {
+		var err error
+		if input, err = scope.Input(); err != nil {
+			return nil, err
+		}
+	}
 	out, _, err := e.program.Eval(map[string]any{
-		"input": scope.Input.cel, "item": scope.Item.cel, "index": scope.Index, "steps": steps, "run.id": scope.RunID, "run.user": scope.User,
+		"input": input.cel, "item": scope.Item.cel, "index": scope.Index, "steps": steps, "run.id": scope.RunID, "run.user": scope.User,
 	})
 	_, costly := errors.AsType[interpreter.EvalCancelledError](err)
 	switch {
@@ -208,8 +220,10 @@ func (e *Expression) appendValue(out []byte, scope *Scope) ([]byte, error) {
 }
 
 func (e *Expression) lookUp(scope *Scope) (value *Value, err error) {
-	value, rest := scope.Input, e.path[1:]
+	rest := e.path[1:]
 	switch e.path[0] {
+	case "input":
+		value, err = scope.Input()
 	case "item":
 		value = scope.Item
 	case "steps":

@@ -72,7 +72,7 @@ func TestExpressionsKeepDigitsAndQuoteNoValue(t *testing.T) {
 		require.NoError(t, err)
 		plan, problems := flow.Compile(&flow.Definition{Nodes: []flow.Node{{ID: "a", Tool: "t", Arguments: arguments}}})
 		require.Empty(t, problems, source)
-		got, err := plan.Data["a"].Fill(&flow.Scope{User: "admin@example.com", Input: &flow.Value{JSON: []byte(input)}})
+		got, err := plan.Data["a"].Fill(&flow.Scope{User: "admin@example.com", Input: func() (*flow.Value, error) { return &flow.Value{JSON: []byte(input)}, nil }})
 		if err != nil {
 			require.ErrorContains(t, err, want, source)
 			require.NotContains(t, err.Error(), "secret")

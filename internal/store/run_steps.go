@@ -29,17 +29,26 @@ type Step struct {
 	Reason  string
 	Message string
 
+	// HasItems says that the items of a for-each have been stored.
+	HasItems bool
+
 	StartedAt time.Time
 	EndedAt   *time.Time
 }
 
-const stepColumns = `run_id, path, node, status, call_key, next, reason, message, started_at, ended_at`
+const stepColumns = `run_id, path, node, status, call_key, next, reason, message, has_items, started_at, ended_at`
 
 func (s *Step) place(what string) string { return s.RunID + " " + s.Path + " " + what }
 
 // Steps returns all of a run's steps.
 func (q *Queries) Steps(ctx context.Context, runID string) ([]*Step, error) {
 	return all[Step](ctx, q, `SELECT `+stepColumns+` FROM run_steps WHERE run_id = $1`, runID)
+}
+
+// StepsAt returns those of a run's steps that have these paths.
+func (q *Queries) StepsAt(ctx context.Context, runID string, paths []string) ([]*Step, error) {
+	return all[Step](ctx, q, `SELECT step.* FROM unnest($2::text[]) wanted,
+		LATERAL (SELECT `+stepColumns+` FROM run_steps WHERE run_id = $1 AND path = wanted OFFSET 0) step`, runID, paths)
 }
 
 // BeginStep stores a step, and returns the step as it was stored first.
@@ -66,17 +75,6 @@ func (q *Queries) ParkStep(ctx context.Context, s *Step) error {
 // SettledCall returns a call after any transaction that is changing it has ended.
 func (q *Queries) SettledCall(ctx context.Context, id string) (*Call, error) {
 	return one[Call](ctx, q, selectCalls+` WHERE id = $1 FOR SHARE`, id)
-}
-
-// KeepStepItems stores the items of a for-each unless it has some, and returns those that it now has.
-func (q *Queries) KeepStepItems(ctx context.Context, s *Step, items []byte) ([]byte, error) {
-	return q.unsealed(ctx, s.place("items"), `UPDATE run_steps SET items = coalesce(items, $3) WHERE run_id = $1 AND path = $2 RETURNING items`,
-		s.RunID, s.Path, q.box.Seal(s.place("items"), items))
-}
-
-// StepItems returns the items of a for-each, or nil.
-func (q *Queries) StepItems(ctx context.Context, s *Step) ([]byte, error) {
-	return q.unsealed(ctx, s.place("items"), `SELECT items FROM run_steps WHERE run_id = $1 AND path = $2`, s.RunID, s.Path)
 }
 
 // StepOutput returns a step's output, or nil.

@@ -45,6 +45,9 @@ type Run struct {
 	// StartKey, if it is not nil, is equal for requests that mean one run.
 	StartKey []byte
 
+	// Steps is how many steps the run had begun when it last came to rest.
+	Steps int
+
 	Status    RunStatus
 	Reason    string
 	Message   string
@@ -53,7 +56,7 @@ type Run struct {
 }
 
 const runColumns = `id, workspace, workflow_id, workflow, version, key_id, user_id, requester, agent, started_by,
-	status, reason, message, created_at, ended_at`
+	steps, status, reason, message, created_at, ended_at`
 
 // InsertRun stores a new run, which is due to be rung. A second under one start key is refused: see IsDuplicate.
 func (q *Queries) InsertRun(ctx context.Context, r *Run, definition, input []byte) (*Run, error) {
@@ -112,12 +115,12 @@ func (q *Queries) TakeRunsToRing(ctx context.Context, limit int) ([]string, erro
 		SELECT id FROM runs WHERE ring_at <= now() ORDER BY ring_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED) RETURNING id`, limit, ringAgainAfter)
 }
 
-// RestRun says that a run can do nothing until a call ends or until a time, which may be nil.
+// RestRun says that a run has begun so many steps, and can do nothing until a call ends or until a time, which may be nil.
 // It changes nothing if the run, or a call that it waits for, has ended meanwhile.
-func (s *Store) RestRun(ctx context.Context, id string, until *time.Time) error {
+func (s *Store) RestRun(ctx context.Context, id string, steps int, until *time.Time) error {
 	return s.Tx(ctx, func(q *Queries) error {
 		// With the lock taken first, a call that ends now is either seen below or rings afterwards.
-		if err := q.exec(ctx, `SELECT FROM runs WHERE id = $1 FOR NO KEY UPDATE`, id); err != nil {
+		if err := q.exec(ctx, `UPDATE runs SET steps = greatest(steps, $2) WHERE id = $1`, id, steps); err != nil {
 			return err
 		}
 		return q.exec(ctx, `UPDATE runs r SET ring_at = $2::timestamptz + $3::interval WHERE id = $1 AND ended_at IS NULL AND NOT EXISTS (
@@ -126,10 +129,11 @@ func (s *Store) RestRun(ctx context.Context, id string, until *time.Time) error 
 	})
 }
 
-// CloseRun says that a run which has ended needs its workflow no more.
+// CloseRun says that a run which has ended needs its workflow no more, and wakes those who wait for it.
 func (q *Queries) CloseRun(ctx context.Context, id string) error {
-	return q.exec(ctx, `WITH unwatched AS (UPDATE run_steps SET status = 'running' WHERE run_id = $1 AND status = 'waiting')
-		UPDATE runs SET ring_at = NULL WHERE id = $1 AND ended_at IS NOT NULL`, id)
+	return q.exec(ctx, `WITH unwatched AS (UPDATE run_steps SET status = 'running' WHERE run_id = $1 AND status = 'waiting'),
+		closed AS (UPDATE runs SET ring_at = NULL WHERE id = $1 AND ended_at IS NOT NULL RETURNING id)
+		SELECT pg_notify(`+callChannel+`, id) FROM closed`, id)
 }
 
 // RunFilter selects runs. Its empty fields select everything.
