@@ -17,6 +17,10 @@ func (r *rig) inputs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	talker, err := newKey(ctx, small.Holdpoint, requesterEmail, "talker")
+	if err != nil {
+		return err
+	}
 	printHeading("Inputs of 100 KB against 1 KB, and the large site's configuration against the small one's; linear is 100 or less")
 	for _, door := range []struct {
 		name string
@@ -27,10 +31,22 @@ func (r *rig) inputs(ctx context.Context) error {
 			return echo(small.agent, "/v1/calls", driver.CallBody("api__echo", arguments), false)
 		}},
 		{"Hook command", small.hook},
+		{"A2A message that makes one call", small.a2a},
+		{"AG-UI run that makes one call", func(arguments string) work {
+			return agui(small.agent, "bench", directMessage(arguments), "TOOL_CALL_RESULT")
+		}},
+		{"AG-UI run with a scripted model and one call", func(arguments string) work {
+			return agui(driver.NewClient(small.URL, talker), "talker", "call up__echo "+arguments, "TEXT_MESSAGE_CONTENT")
+		}},
+		{"Workflow run of one step", small.oneStep},
 	} {
 		if err := r.contrast(ctx, door.name, r.brief(door.work(arguments(smallInput*growth))), "1/100", r.brief(door.work(arguments(smallInput)))); err != nil {
 			return err
 		}
+	}
+	// The events of their steps would be a large share of the small site's.
+	if err := r.loops(ctx, large); err != nil {
+		return err
 	}
 	return r.compare(ctx, small, large, row{"apply, with one rule changed", (*site).apply})
 }

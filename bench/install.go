@@ -37,9 +37,9 @@ func (r *rig) database(ctx context.Context, name string) (string, error) {
 	return server.URL, nil
 }
 
-// newKey returns a key of the user's for the agent "bench".
-func newKey(ctx context.Context, h *driver.Holdpoint, email string) (string, error) {
-	return h.Run(ctx, "", "key", "create", "--user", email, "--agent", "bench")
+// newKey returns a key of the user's for an agent.
+func newKey(ctx context.Context, h *driver.Holdpoint, email, agent string) (string, error) {
+	return h.Run(ctx, "", "key", "create", "--user", email, "--agent", agent)
 }
 
 // person is a user's script and their browser.

@@ -11,6 +11,7 @@ import (
 	"github.com/holdpoint/holdpoint/e2e/driver"
 	"github.com/holdpoint/holdpoint/internal/secret"
 	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/turns/modeltest"
 )
 
 const (
@@ -35,7 +36,8 @@ users:
   - {email: support@example.com, role: member}
 %[3]s
 agents:
-  - {name: bench, level: full}
+  - {name: bench, level: full, server: main}
+  - {name: talker, level: full, server: main, model: {url: "%[2]s/v1", name: scripted, api_key: %[7]s}}
 %[4]s
 sources:
   - name: up
@@ -44,6 +46,7 @@ sources:
       - {name: hold, match: {tool: held}, actions: [{hold: {someone_else: true, decide_from: [portal, api]}}]}
       - {name: ask finance, match: {tool: other_0}, actions: [{hold: {approvers: [finance@example.com]}}]}
       - {name: refuse, match: {tool: other_1}, actions: [{deny: not this one}]}
+      - {name: pause, match: {tool: other_2, when: "args.amount < 0"}, actions: [{hold: {decide_from: [api]}}]}
   - name: wide
     mcp: {url: "%[2]s/tools/%[6]d/mcp"}
     rules:
@@ -62,6 +65,12 @@ servers:
   - {name: main, sources: [up, api]}
   - {name: claude-code, sources: [claude-code]}
   - {name: wide, sources: [wide]}
+workflows:
+  - {name: once, server: main, output: =steps.echo, nodes: [{id: echo, tool: up__echo, arguments: =input}]}
+  - name: each
+    server: main
+    output: =steps.each
+    nodes: [{id: each, for_each: {items: =input.items, nodes: [{id: echo, tool: up__other_2, arguments: =item}]}}]
 `
 
 // site is one of two installations that differ only in size. Each has its own PostgreSQL and Temporal.
@@ -119,7 +128,7 @@ func (r *rig) openSite(ctx context.Context, s *site) error {
 		numbered(baseUsers*s.scale, "  - {email: member-#@example.com, role: member, groups: [staff]}\n"),
 		numbered(s.scale, "  - {name: agent-#}\n"),
 		numbered(baseRules*s.scale, "      - {name: rule #, match: {tool: tool_#, when: \"args.amount > 1000\"}, actions: [{deny: too much}]}\n"),
-		baseTools*s.scale)
+		baseTools*s.scale, modeltest.Key)
 	if s.Holdpoint, err = r.install(ctx, name, s.configuration, "--database-url", url, "--encryption-key", base64.StdEncoding.EncodeToString(key)); err != nil {
 		return err
 	}
@@ -135,7 +144,7 @@ func (r *rig) openSite(ctx context.Context, s *site) error {
 			return err
 		}
 	}
-	s.key, err = newKey(ctx, s.Holdpoint, requesterEmail)
+	s.key, err = newKey(ctx, s.Holdpoint, requesterEmail, "bench")
 	s.agent = driver.NewClient(s.URL, s.key)
 	return err
 }

@@ -56,7 +56,7 @@ func (r *rig) open(ctx context.Context) (err error) {
 	if r.holdpoint, err = r.install(ctx, "main", r.configuration()); err != nil {
 		return err
 	}
-	key, err := newKey(ctx, r.holdpoint, adminEmail)
+	key, err := newKey(ctx, r.holdpoint, adminEmail, "bench")
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,10 @@ import (
 	"net/http"
 
 	"github.com/holdpoint/holdpoint/e2e/driver"
+	"github.com/holdpoint/holdpoint/turns/modeltest"
 )
 
-// wideCmd serves what the two sites need beside the upstream: MCP servers with many tools to list, and an HTTP API that echoes.
+// wideCmd serves what the two sites need beside the upstream: MCP servers with many tools to list, an HTTP API that echoes, and a scripted model.
 type wideCmd struct{}
 
 func (wideCmd) Run(ctx context.Context) error {
@@ -28,5 +29,6 @@ func (wideCmd) Run(ctx context.Context) error {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(body)
 	})
+	routes.Handle("/v1/chat/completions", new(modeltest.Server))
 	return driver.Listen(ctx, routes)
 }

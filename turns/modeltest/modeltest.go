@@ -54,6 +54,7 @@ type Request struct {
 
 // Server answers from its script. With none left, it makes a call for each line of the user's that reads
 // "call TOOL ARGUMENTS", and otherwise says "Heard: " and the messages since its last.
+// Outside a test, the zero Server is a handler.
 type Server struct {
 	// URL is what comes before /chat/completions, and Config is an agent's model as YAML.
 	URL, Config string
@@ -95,7 +96,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+Key || !request.wellFormed() {
-		s.tb.Errorf("the model got a request that a real endpoint would refuse: %+v", request)
+		if s.tb != nil {
+			s.tb.Errorf("the model got a request that a real endpoint would refuse: %+v", request)
+		}
 		http.Error(w, "bad request", http.StatusBadRequest)
 		return
 	}
