@@ -248,7 +248,7 @@ func (s *Service) unrecorded(a *admission, cause error) (*Call, error) {
 	switch {
 	case errors.Is(cause, store.ErrPolicyMoved), errors.Is(cause, context.Canceled), fault.KindOf(cause) != 0:
 		return nil, cause
-	case errors.Is(cause, errCommitLost):
+	case errors.Is(cause, store.ErrCommitLost):
 		return nil, errUnsure
 	case !errors.Is(cause, journal.ErrUnavailable):
 		slog.Error("a call could not be recorded", "call", a.row.ID, "error", cause)

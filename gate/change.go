@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -11,9 +9,6 @@ import (
 
 // postedBacklog is how many outbox entries wait in memory. Any beyond it are found in the table instead.
 const postedBacklog = 4096
-
-// errCommitLost marks a transaction whose commit may or may not have happened.
-var errCommitLost = errors.New("the outcome of a commit is not known")
 
 // change is a transaction on calls and gates, with what must follow its commit.
 type change struct {
@@ -29,17 +24,11 @@ func (s *Service) transact(ctx context.Context, do func(context.Context, *change
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	var c change
-	committing := false
-	err := s.store.Tx(ctx, func(q *store.Queries) error {
+	err := s.store.Pipeline(ctx, func(q *store.Queries) error {
 		c.Queries = q
-		err := do(ctx, &c)
-		committing = err == nil
-		return err
+		return do(ctx, &c)
 	})
 	if err != nil {
-		if committing {
-			return fmt.Errorf("%w: %w", errCommitLost, err)
-		}
 		return err
 	}
 	if c.raised {
@@ -61,9 +50,9 @@ func (s *Service) transact(ctx context.Context, do func(context.Context, *change
 func (s *Service) Posted() <-chan *store.OutboxEntry { return s.posted }
 
 func (c *change) post(ctx context.Context, gateID string, action store.OutboxAction) error {
-	entry, err := c.Post(ctx, gateID, action)
+	entry := &store.OutboxEntry{GateID: gateID, Action: action}
 	c.posted = append(c.posted, entry)
-	return err
+	return c.Post(ctx, entry)
 }
 
 func (c *change) update(ctx context.Context, call *store.Call, due time.Duration) error {

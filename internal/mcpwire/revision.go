@@ -2,11 +2,12 @@ package mcpwire
 
 import (
 	"encoding/base64"
-	"runtime/debug"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/internal/version"
 )
 
 const (
@@ -29,13 +30,7 @@ const (
 )
 
 // Implementation is how Holdpoint names itself to clients and servers.
-var Implementation = func() jsontext.Value {
-	version := "unknown"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		version = build.Main.Version
-	}
-	return JSON(map[string]string{"name": "holdpoint", "title": "Holdpoint", "version": version})
-}()
+var Implementation = JSON(map[string]string{"name": "holdpoint", "title": "Holdpoint", "version": version.Name})
 
 // Subject holds the params that say what a request is about.
 type Subject struct {

@@ -31,12 +31,12 @@ func (q *Queries) ConfigItems(ctx context.Context, workspace string) ([]*ConfigI
 
 // PutConfigItem writes an item under its ID, and fills in its new Revision and UpdatedAt.
 func (q *Queries) PutConfigItem(ctx context.Context, item *ConfigItem) error {
-	return q.db.QueryRow(ctx, `INSERT INTO config_items AS i (id, workspace, kind, name, revision, sealed, updated_by)
+	return q.later(ctx, `INSERT INTO config_items AS i (id, workspace, kind, name, revision, sealed, updated_by)
 		VALUES ($1, $2, $3, $4, 1, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET revision = i.revision + 1, sealed = $5, updated_by = $6, updated_at = now()
 		RETURNING revision, updated_at`,
-		item.ID, item.Workspace, item.Kind, item.Name, q.box.Seal(item.ID, item.Data), item.UpdatedBy,
-	).Scan(&item.Revision, &item.UpdatedAt)
+		[]any{item.ID, item.Workspace, item.Kind, item.Name, q.box.Seal(item.ID, item.Data), item.UpdatedBy},
+		&item.Revision, &item.UpdatedAt)
 }
 
 // DeleteConfigItem removes an item and all that belongs to it, such as a user's keys.

@@ -24,10 +24,11 @@ type OutboxEntry struct {
 // outboxRetry is how long a replica has to relay an entry before any other may try.
 const outboxRetry = 3 * time.Second
 
-// Post adds an entry, for the posting replica to relay once the transaction commits.
-func (q *Queries) Post(ctx context.Context, gateID string, action OutboxAction) (*OutboxEntry, error) {
-	return one[OutboxEntry](ctx, q, `INSERT INTO outbox (gate_id, action, due_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
-		ON CONFLICT (gate_id, action) DO UPDATE SET due_at = excluded.due_at RETURNING *`, gateID, action, outboxRetry)
+// Post adds an entry, for the posting replica to relay once the transaction commits. Its DueAt is set by then.
+func (q *Queries) Post(ctx context.Context, e *OutboxEntry) error {
+	return q.later(ctx, `INSERT INTO outbox (gate_id, action, due_at) VALUES ($1, $2, clock_timestamp() + $3::interval)
+		ON CONFLICT (gate_id, action) DO UPDATE SET due_at = excluded.due_at RETURNING due_at`,
+		[]any{e.GateID, e.Action, outboxRetry}, &e.DueAt)
 }
 
 // TakeOutbox returns entries that nobody has relayed in time, and gives this replica its turn at them.

@@ -9,37 +9,42 @@ import (
 )
 
 func (q *Queries) exec(ctx context.Context, sql string, args ...any) error {
+	if q.unsent != nil {
+		q.unsent.Queue(sql, args...)
+		return nil
+	}
 	_, err := q.db.Exec(ctx, sql, args...)
 	return err
 }
 
 // changed runs a conditional statement and reports whether it touched a row.
 func (q *Queries) changed(ctx context.Context, sql string, args ...any) (bool, error) {
-	tag, err := q.db.Exec(ctx, sql, args...)
-	return tag.RowsAffected() > 0, err
+	return read(ctx, q, sql, args, func(rows pgx.Rows) (bool, error) {
+		rows.Close()
+		return rows.CommandTag().RowsAffected() > 0, nil
+	})
 }
 
 // all reads rows into structs by column name. Fields that have no column stay zero.
 func all[T any](ctx context.Context, q *Queries, sql string, args ...any) ([]*T, error) {
-	rows, _ := q.db.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByNameLax[T])
+	return read(ctx, q, sql, args, func(rows pgx.Rows) ([]*T, error) {
+		return pgx.CollectRows(rows, pgx.RowToAddrOfStructByNameLax[T])
+	})
 }
 
 // one is all for the first row; without one it returns ErrNotFound.
 func one[T any](ctx context.Context, q *Queries, sql string, args ...any) (*T, error) {
-	rows, _ := q.db.Query(ctx, sql, args...)
-	return pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByNameLax[T])
+	return read(ctx, q, sql, args, func(rows pgx.Rows) (*T, error) {
+		return pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByNameLax[T])
+	})
 }
 
 func scalar[T any](ctx context.Context, q *Queries, sql string, args ...any) (T, error) {
-	var value T
-	err := q.db.QueryRow(ctx, sql, args...).Scan(&value)
-	return value, err
+	return read(ctx, q, sql, args, func(rows pgx.Rows) (T, error) { return pgx.CollectOneRow(rows, pgx.RowTo[T]) })
 }
 
 func scalars[T any](ctx context.Context, q *Queries, sql string, args ...any) ([]T, error) {
-	rows, _ := q.db.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, pgx.RowTo[T])
+	return read(ctx, q, sql, args, func(rows pgx.Rows) ([]T, error) { return pgx.CollectRows(rows, pgx.RowTo[T]) })
 }
 
 // where collects the conditions of a filtered list. Values only ever travel as parameters.

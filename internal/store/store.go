@@ -32,7 +32,6 @@ const (
 type executor interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
@@ -40,6 +39,10 @@ type executor interface {
 type Queries struct {
 	db  executor
 	box *secret.Box
+
+	// In a pipeline, unsent are the statements that wait for the next round trip, and failed is what ended it.
+	unsent *pgx.Batch
+	failed error
 }
 
 // Store is an open, migrated database.
