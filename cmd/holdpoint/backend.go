@@ -5,16 +5,20 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"go.temporal.io/sdk/client"
 
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/embedded/datadir"
 	"github.com/holdpoint/holdpoint/internal/embedded/temporal"
-	"github.com/holdpoint/holdpoint/internal/heap"
+	"github.com/holdpoint/holdpoint/internal/memory"
 	"github.com/holdpoint/holdpoint/internal/telemetry"
 	"github.com/holdpoint/holdpoint/service"
 )
+
+// startUp is about how long a replica takes to have run the code that it runs only once.
+const startUp = time.Second
 
 // backend is the flags that serve and worker share.
 type backend struct {
@@ -45,8 +49,9 @@ func (b *backend) start(ctx context.Context, run func(*datadir.Dir, service.Opti
 			PublicURL: strings.TrimRight(b.PublicURL, "/"), SpoolDir: filepath.Join(dir.Path(), "spool"),
 			Limits: b.Limits, Tracer: tracer, Features: b.Features,
 		}
-		go heap.Tune(ctx)
+		go memory.TuneHeap(ctx)
 		if b.TemporalAddress != "" {
+			defer time.AfterFunc(startUp, memory.ReleaseBinary).Stop()
 			return run(dir, options)
 		}
 		server, err := temporal.Start(ctx, url)

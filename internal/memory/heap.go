@@ -1,5 +1,5 @@
-// Package heap keeps the garbage collector from running all the time on a small heap.
-package heap
+// Package memory fits what the process holds to what it is doing.
+package memory
 
 import (
 	"context"
@@ -21,10 +21,10 @@ const (
 	maxGrowth      = 8
 )
 
-// Tune gives the collector headroom while the process is busy, and takes it back when it is idle, until ctx ends.
+// TuneHeap gives the collector headroom while the process is busy, and takes it back when it is idle, until ctx ends.
 // Each collection marks the whole live heap, Temporal's included, so at Go's default much of a call's time goes
 // there. It does nothing if GOGC is set.
-func Tune(ctx context.Context) {
+func TuneHeap(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
