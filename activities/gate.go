@@ -36,12 +36,6 @@ func (a *Gates) RunCall(ctx context.Context, ref *holdpointv1.GateRef) (*holdpoi
 	return state, ForHistory(ctx, err)
 }
 
-// Trim deletes the records that are past their retention.
-func (a *Gates) Trim(ctx context.Context) error {
-	defer Heartbeat(ctx)()
-	return ForHistory(ctx, a.Service.Trim(ctx))
-}
-
 // Heartbeat tells Temporal that the activity is alive, until the returned function is called.
 func Heartbeat(ctx context.Context) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)

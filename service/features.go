@@ -74,6 +74,7 @@ func (s *Service) addRuns(publicURL string) {
 	s.Catalog.SetDrafter(service)
 	working := worker.Runs{Worker: s.Worker, Service: service}
 	s.Worker.Register = append(s.Worker.Register, working.Register)
+	s.Worker.Trims = append(s.Worker.Trims, service.Trim)
 	s.loops = append(s.loops, working.Run)
 	s.recoveries = append(s.recoveries, service.AbandonOpen)
 	s.MountRuns(service)
@@ -84,6 +85,7 @@ func (s *Service) addTurns() {
 	agents := turns.New(turns.Options{Store: s.Store, Policy: s.Policy, Gate: s.Gate, Stopping: s.Stopping})
 	work := worker.Turns{Worker: s.Worker, Service: agents}
 	s.Worker.Register = append(s.Worker.Register, work.Register)
+	s.Worker.Trims = append(s.Worker.Trims, agents.Trim)
 	s.loops = append(s.loops, work.Run)
 	s.recoveries = append(s.recoveries, agents.AbandonOpen)
 	s.MountTurns(agents)

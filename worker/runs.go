@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/activities"
-	"github.com/holdpoint/holdpoint/internal/loop"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/runs"
 	"github.com/holdpoint/holdpoint/workflows"
@@ -27,7 +26,7 @@ func (r Runs) Register(registry sdk.Registry) {
 	registry.RegisterActivity(&activities.Runs{Service: r.Service, SchedulePrefix: r.schedulePrefix()})
 }
 
-// Run rings runs, keeps their schedules and deletes old ones, until ctx ends.
+// Run rings runs and keeps their schedules, until ctx ends.
 func (r Runs) Run(ctx context.Context) {
 	select {
 	case <-r.Started():
@@ -36,9 +35,6 @@ func (r Runs) Run(ctx context.Context) {
 	}
 	var loops sync.WaitGroup
 	loops.Go(func() { r.keepSchedules(ctx) })
-	loops.Go(func() {
-		loop.Until(ctx, retentionEvery, "old runs cannot be deleted", func() (bool, error) { return false, r.Service.Trim(ctx) })
-	})
 	r.answer(ctx, doorbell{
 		workflow: workflows.Run, prefix: workflows.RunIDPrefix, signal: workflows.RingSignal, due: r.Service.Due(), take: r.Store.TakeRunsToRing,
 		input: func(id string) proto.Message { return &holdpointv1.RunRef{RunId: id} },

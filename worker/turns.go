@@ -2,13 +2,11 @@ package worker
 
 import (
 	"context"
-	"sync"
 
 	sdk "go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/activities"
-	"github.com/holdpoint/holdpoint/internal/loop"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/turns"
 	"github.com/holdpoint/holdpoint/workflows"
@@ -26,18 +24,13 @@ func (t Turns) Register(registry sdk.Registry) {
 	registry.RegisterActivity(&activities.Turns{Service: t.Service})
 }
 
-// Run rings turns and deletes old ones, until ctx ends.
+// Run rings turns until ctx ends.
 func (t Turns) Run(ctx context.Context) {
 	select {
 	case <-t.Started():
 	case <-ctx.Done():
 		return
 	}
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	loops.Go(func() {
-		loop.Until(ctx, retentionEvery, "old turns cannot be deleted", func() (bool, error) { return false, t.Service.Trim(ctx) })
-	})
 	t.answer(ctx, doorbell{
 		workflow: workflows.Turn, prefix: workflows.TurnIDPrefix, signal: workflows.TurnSignal,
 		input: func(id string) proto.Message { return &holdpointv1.TurnRef{TurnId: id} },

@@ -48,6 +48,9 @@ type Options struct {
 	// Retention has the worker create the schedule that trims old records.
 	Retention bool
 
+	// Trims delete further kinds of old record, on that schedule.
+	Trims []func(context.Context) error
+
 	// Register adds further workflows and activities.
 	Register []func(sdk.Registry)
 }
@@ -103,6 +106,7 @@ func (w *Worker) start(ctx context.Context) (sdk.Worker, error) {
 	running.RegisterWorkflowWithOptions(workflows.Gate, workflow.RegisterOptions{Name: workflows.GateType})
 	running.RegisterWorkflow(workflows.Retention)
 	running.RegisterActivity(&activities.Gates{Service: w.Gate})
+	running.RegisterActivity(&activities.Retention{Trims: append(w.Trims, w.Gate.Trim)})
 	for _, register := range w.Register {
 		register(running)
 	}

@@ -3,6 +3,8 @@ package workflows
 import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
+
+	"github.com/holdpoint/holdpoint/activities"
 )
 
 // retentionAttempts is few, because the schedule runs the workflow again.
@@ -14,5 +16,6 @@ func Retention(ctx workflow.Context) error {
 		StartToCloseTimeout: runTimeout, HeartbeatTimeout: heartbeatTimeout,
 		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: retentionAttempts},
 	})
-	return workflow.ExecuteActivity(ctx, gates.Trim).Get(ctx, nil)
+	var retention *activities.Retention
+	return workflow.ExecuteActivity(ctx, retention.Trim).Get(ctx, nil)
 }
