@@ -13,7 +13,6 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/loop"
 	"github.com/holdpoint/holdpoint/internal/store"
-	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/workflows"
 )
 
@@ -77,9 +76,11 @@ func (w *Worker) deliver(ctx context.Context, entry *store.OutboxEntry) error {
 	return w.Store.ClearOutbox(ctx, entry)
 }
 
-// ring signals a gate's workflow. One that is not running yet, or no longer, is started and reads the row first.
+// ring wakes a gate's workflow. One that is not running yet, or no longer, is started and reads the row first.
 func (w *Worker) ring(ctx context.Context, gateID string) error {
-	err := w.Client.SignalWorkflow(ctx, workflows.GateIDPrefix+gateID, "", workflows.DecisionSignal, &holdpointv1.DecisionSignal{})
+	_, err := w.Client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+		WorkflowID: workflows.GateIDPrefix + gateID, UpdateName: workflows.DecisionUpdate, WaitForStage: client.WorkflowUpdateStageAccepted,
+	})
 	if _, stopped := errors.AsType[*serviceerror.NotFound](err); stopped {
 		return w.startGate(ctx, gateID)
 	}

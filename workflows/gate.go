@@ -1,5 +1,5 @@
 // Package workflows holds Holdpoint's Temporal workflows. They are deterministic, and take and return only ids,
-// names and statuses. PostgreSQL is the authority: a workflow acts on what an activity read there, never on a signal.
+// names and statuses. PostgreSQL is the authority: a workflow acts on what an activity read there, never on a ring.
 package workflows
 
 import (
@@ -19,6 +19,7 @@ const (
 	GateType       = "Gate"
 	GateIDPrefix   = "gate/"
 	DecisionSignal = "decision"
+	DecisionUpdate = "decision"
 	StateQuery     = "state"
 )
 
@@ -42,14 +43,23 @@ type gate struct {
 	ref   *holdpointv1.GateRef
 	state *holdpointv1.GateState
 
+	// rung holds a ring that came as an update.
+	rung workflow.Channel
+
 	// telling are the notifications that have been started. Nothing but the workflow's own end waits for them.
 	telling []workflow.Future
 }
 
 // Gate announces a held call, waits for a person or the deadline, and then sees an approved call to its end.
 func Gate(ctx workflow.Context, input *holdpointv1.GateInput) (*holdpointv1.GateState, error) {
-	g := &gate{input: input, ref: &holdpointv1.GateRef{GateId: input.GetGateId()}, state: new(holdpointv1.GateState)}
+	g := &gate{
+		input: input, ref: &holdpointv1.GateRef{GateId: input.GetGateId()}, state: new(holdpointv1.GateState),
+		rung: workflow.NewBufferedChannel(ctx, 1),
+	}
 	if err := workflow.SetQueryHandler(ctx, StateQuery, func() (*holdpointv1.GateState, error) { return g.state, nil }); err != nil {
+		return nil, err
+	}
+	if err := workflow.SetUpdateHandler(ctx, DecisionUpdate, g.ring); err != nil {
 		return nil, err
 	}
 	if err := g.read(ctx); err != nil {
@@ -84,6 +94,12 @@ func (g *gate) pending() bool {
 
 func (g *gate) callStatus() store.CallStatus { return store.CallStatus(g.state.GetCallStatus()) }
 
+// ring is the doorbell as an update, which Temporal hands to a worker without writing anything first.
+func (g *gate) ring(workflow.Context) error {
+	g.rung.SendAsync(nil)
+	return nil
+}
+
 // awaitDecision reads the gate's row at each ring of the doorbell and at the deadline, until it says that the gate has ended.
 func (g *gate) awaitDecision(ctx workflow.Context) error {
 	doorbell := workflow.GetSignalChannel(ctx, DecisionSignal)
@@ -94,6 +110,7 @@ func (g *gate) awaitDecision(ctx workflow.Context) error {
 		}
 		workflow.NewSelector(ctx).
 			AddReceive(doorbell, func(c workflow.ReceiveChannel, _ bool) { c.Receive(ctx, nil) }).
+			AddReceive(g.rung, func(c workflow.ReceiveChannel, _ bool) { c.Receive(ctx, nil) }).
 			AddFuture(deadline, func(workflow.Future) {}).
 			Select(ctx)
 		dropRings(ctx) // One read answers them all.

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -13,7 +14,7 @@ import (
 	"github.com/holdpoint/holdpoint/workflows"
 )
 
-func TestForgedAndGarbageSignalsLeaveTheGateWaiting(t *testing.T) {
+func TestForgedAndGarbageRingsLeaveTheGateWaiting(t *testing.T) {
 	w := start(t, "")
 	call := w.hold("bank__pay")
 	id := workflows.GateIDPrefix + call.ApprovalID
@@ -31,6 +32,13 @@ func TestForgedAndGarbageSignalsLeaveTheGateWaiting(t *testing.T) {
 		for _, name := range []string{workflows.DecisionSignal, "approve"} {
 			require.NoError(t, w.Temporal.SignalWorkflow(t.Context(), id, "", name, payload))
 		}
+	}
+	for _, payload := range payloads {
+		update, err := w.Temporal.UpdateWorkflow(t.Context(), client.UpdateWorkflowOptions{
+			WorkflowID: id, UpdateName: workflows.DecisionUpdate, Args: []any{payload}, WaitForStage: client.WorkflowUpdateStageCompleted,
+		})
+		require.NoError(t, err)
+		require.NoError(t, update.Get(t.Context(), nil))
 	}
 	history := w.historyWith(id, enums.EVENT_TYPE_WORKFLOW_EXECUTION_SIGNALED, 2*len(payloads))
 	require.Zero(t, count(history, enums.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED))

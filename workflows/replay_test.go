@@ -33,8 +33,9 @@ var stories = map[string]struct {
 	hold string
 	play func(*world) *history.History
 }{
-	"approved": {"", func(w *world) *history.History { return w.decided(w.waiting(0), "approve") }},
-	"denied":   {"", func(w *world) *history.History { return w.decided(w.waiting(0), "deny") }},
+	"approved":           {"", func(w *world) *history.History { return w.decided(w.waiting(0), "approve") }},
+	"approved_by_update": {"", func(w *world) *history.History { return w.decided(w.waiting(0), "approve") }},
+	"denied":             {"", func(w *world) *history.History { return w.decided(w.waiting(0), "deny") }},
 	"expired": {"expires: 5s", func(w *world) *history.History {
 		return w.historyWith(workflows.GateIDPrefix+w.hold("bank__pay").ApprovalID, completed, 1)
 	}},
