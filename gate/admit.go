@@ -40,6 +40,15 @@ type admission struct {
 // Call admits a call, and then runs, holds or denies it. Each of those is a Call; an error means that the
 // request was not taken and that the tool was not called.
 func (s *Service) Call(ctx context.Context, caller *snapshot.Caller, req *Request) (*Call, error) {
+	call, err := s.take(ctx, caller, req)
+	s.metrics.count(req.Door, call, err)
+	if err != nil || call.Status.Final() || req.Wait <= 0 {
+		return call, err
+	}
+	return s.awaitAcknowledged(ctx, caller, call, req.Wait), nil
+}
+
+func (s *Service) take(ctx context.Context, caller *snapshot.Caller, req *Request) (*Call, error) {
 	if err := req.check(); err != nil {
 		return nil, err
 	}
@@ -48,7 +57,7 @@ func (s *Service) Call(ctx context.Context, caller *snapshot.Caller, req *Reques
 	}
 	callID := id.New(callPrefix)
 	var rates map[string]bool
-	call, err := s.underCurrentPolicy(ctx, caller, func(caller *snapshot.Caller) (*Call, error) {
+	return s.underCurrentPolicy(ctx, caller, func(caller *snapshot.Caller) (*Call, error) {
 		a := newAdmission(caller, callID, req)
 		a.facts.Rates = rates
 		ctx, end := s.span(ctx, "call", a)
@@ -60,13 +69,8 @@ func (s *Service) Call(ctx context.Context, caller *snapshot.Caller, req *Reques
 			return nil, err
 		}
 		end(call.Status)
-		s.metrics.decisions.WithLabelValues(a.row.Door, string(call.Status), call.Reason).Inc()
 		return call, nil
 	})
-	if err != nil || call.Status.Final() || req.Wait <= 0 {
-		return call, err
-	}
-	return s.awaitAcknowledged(ctx, caller, call, req.Wait), nil
 }
 
 // underCurrentPolicy runs admit with the caller as it stands now, and again whenever policy changes under it.

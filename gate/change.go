@@ -13,7 +13,7 @@ const postedBacklog = 4096
 // change is a transaction on calls and gates, with what must follow its commit.
 type change struct {
 	*store.Queries
-	touched []string
+	touched []*store.Call
 	posted  []*store.OutboxEntry
 	raised  bool
 }
@@ -40,8 +40,11 @@ func (s *Service) transact(ctx context.Context, do func(context.Context, *change
 		default:
 		}
 	}
-	for _, callID := range c.touched {
-		s.watchers.wake(callID)
+	for _, call := range c.touched {
+		s.watchers.wake(call.ID)
+		if call.Status.Final() {
+			s.metrics.ends.WithLabelValues(string(call.Status), call.Reason).Inc()
+		}
 	}
 	return nil
 }
@@ -56,7 +59,7 @@ func (c *change) post(ctx context.Context, gateID string, action store.OutboxAct
 }
 
 func (c *change) update(ctx context.Context, call *store.Call, due time.Duration) error {
-	c.touched = append(c.touched, call.ID)
+	c.touched = append(c.touched, call)
 	return c.UpdateCall(ctx, call, due)
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -10,12 +11,15 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
 )
 
 // metrics have only Holdpoint's own words as labels: no name that a user chose, and no value.
 type metrics struct {
 	decisions *prometheus.CounterVec
+	ends      *prometheus.CounterVec
 	sends     *prometheus.HistogramVec
 	waits     *prometheus.HistogramVec
 }
@@ -23,8 +27,11 @@ type metrics struct {
 func newMetrics() metrics {
 	return metrics{
 		decisions: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "holdpoint_calls_total", Help: "Calls, by how their first admission left them.",
+			Name: "holdpoint_calls_total", Help: "Calls, by how their first admission left them. Those that were not taken have the status refused.",
 		}, []string{"door", "status", "reason"}),
+		ends: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "holdpoint_stored_calls_ended_total", Help: "Held and keyed calls, by how they ended.",
+		}, []string{"status", "reason"}),
 		sends: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "holdpoint_upstream_seconds", Help: "How long sources took to answer.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
@@ -36,9 +43,20 @@ func newMetrics() metrics {
 	}
 }
 
+// count counts a call by what its caller is first told.
+func (m metrics) count(door policy.Door, call *Call, err error) {
+	status, reason := "refused", "internal"
+	if err == nil {
+		status, reason = string(call.Status), call.Reason
+	} else if cause, ok := errors.AsType[*fault.Error](err); ok {
+		reason = cause.Code
+	}
+	m.decisions.WithLabelValues(string(door), status, reason).Inc()
+}
+
 // Collectors returns the gate's Prometheus metrics.
 func (s *Service) Collectors() []prometheus.Collector {
-	return []prometheus.Collector{s.metrics.decisions, s.metrics.sends, s.metrics.waits}
+	return []prometheus.Collector{s.metrics.decisions, s.metrics.ends, s.metrics.sends, s.metrics.waits}
 }
 
 // span starts a span about the admission's call. Without a tracer it costs nothing and changes nothing.

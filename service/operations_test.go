@@ -179,8 +179,11 @@ func TestOneTraceFollowsAHeldCallAndMetricsCountIt(t *testing.T) {
 	require.Equal(t, []string{"call", "upstream", "gate workflow"}, names)
 	require.Contains(t, o.upstream.Calls()[0].Header.Get("traceparent"), trace)
 
+	o.key.Post("/v1/calls", `{"server":"main","tool":"up__absent"}`).Want(http.StatusNotFound)
 	metrics := o.Anonymous().Get("/metrics").Want(http.StatusOK).Body
 	require.Contains(t, metrics, `holdpoint_calls_total{door="rest",reason="rule_hold",status="pending"} 1`)
+	require.Contains(t, metrics, `holdpoint_stored_calls_ended_total{reason="approved",status="succeeded"} 1`)
+	require.Contains(t, metrics, `holdpoint_calls_total{door="rest",reason="tool_not_found",status="refused"} 1`)
 	require.Contains(t, metrics, `holdpoint_upstream_seconds_count{status="succeeded"} 1`)
 	require.NotContains(t, metrics, marker)
 }
