@@ -48,6 +48,7 @@ const (
 
 	ReasonToolError      = "tool_error"
 	ReasonResultWithheld = "result_withheld"
+	ReasonResultLeftOut  = "result_left_out"
 	ReasonReplyLost      = "reply_lost"
 	ReasonLeaseExpired   = "lease_expired"
 	ReasonRestored       = "database_restored"

@@ -1,12 +1,16 @@
 package gate_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/source/httpcall"
 	"github.com/holdpoint/holdpoint/internal/source/mcptest"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/service"
@@ -14,8 +18,8 @@ import (
 
 // breakTable makes every statement on a table fail, until the returned function is called.
 func (w *world) breakTable(table string) (mend func()) {
-	w.sql(`ALTER TABLE ` + table + ` RENAME TO broken`)
-	return func() { w.sql(`ALTER TABLE broken RENAME TO ` + table) }
+	w.sql(`ALTER TABLE ` + table + ` RENAME TO broken_` + table)
+	return func() { w.sql(`ALTER TABLE broken_` + table + ` RENAME TO ` + table) }
 }
 
 func TestLadderWhileTheJournalCannotBeWritten(t *testing.T) {
@@ -59,6 +63,30 @@ func TestActCallsStopAfterTheirGraceAndTheSpoolOutlivesARestart(t *testing.T) {
 	mend()
 	admin := w.admin.On(w.Replica(func(o *service.Options) { o.SpoolDir = w.Options.SpoolDir }))
 	w.eventually(func() bool { return len(admin.Journal("kind=decision")) == 2 })
+}
+
+func TestTheGraceOfAnIdleReplicaStartsWithTheOutage(t *testing.T) {
+	const grace = 2 * time.Second
+	w := start(t, mcptest.Tool{}, func(o *service.Options) { o.Timing.ActGrace = grace })
+	trusted := w.Key(member, "trusted")
+	defer w.breakTable("journal")()
+	defer w.breakTable("workspaces")()
+	w.eventually(func() bool { return w.Policy.Workspace("default").Unconfirmed() > grace })
+	require.Equal(t, gate.ReasonAuditUnavailable, trusted.Call("main", "bank__note", `{}`).Reason)
+	require.Empty(t, w.upstream.Calls())
+}
+
+func TestAResultTooLargeToPassOnIsStillASuccess(t *testing.T) {
+	w := start(t, mcptest.Tool{})
+	bank := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(make([]byte, httpcall.MaxReply+1))
+	}))
+	defer bank.Close()
+	w.Apply(fmt.Sprintf(`
+sources: [{name: big, tools: [{name: pay, description: Pays., http: {method: POST, url: %q}}]}]
+servers: [{name: big, sources: [big]}]`, bank.URL))
+	call := w.Key(member, "trusted").Call("big", "big__pay", `{}`)
+	require.Equal(t, []string{"succeeded", gate.ReasonResultLeftOut}, []string{string(call.Status), call.Reason})
 }
 
 func TestFirstHoldOfAnOutageIsNotAcknowledged(t *testing.T) {

@@ -18,7 +18,9 @@ func (s *Service) recordAllowed(a *admission) bool {
 	if s.journal.Commit(record) == nil {
 		return true
 	}
-	return tier == policy.TierAct && s.journal.FailingFor() < s.timing.ActGrace && s.journal.Spool(record) == nil
+	// A replica with nothing to write learns of the outage only when it next asks for its policy.
+	outage := max(s.journal.FailingFor(), a.caller.Workspace.Unconfirmed())
+	return tier == policy.TierAct && outage < s.timing.ActGrace && s.journal.Spool(record) == nil
 }
 
 // eventOf starts an event about a call.

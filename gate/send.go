@@ -121,6 +121,8 @@ func (a *admission) shaped(end outcome, result source.Result) outcome {
 	end.reason, end.result = string(a.decision.Reason), a.withoutCredentials(result.JSON)
 	if result.IsError {
 		end.reason = ReasonToolError
+	} else if result.LeftOut {
+		end.reason = ReasonResultLeftOut
 	}
 	if shape := a.decision.Shape; shape != nil {
 		var err error

@@ -92,6 +92,10 @@ type Result struct {
 	// JSON is an MCP tool result, with numbers as the tool wrote them.
 	JSON    jsontext.Value
 	IsError bool
+
+	// LeftOut says that the tool answered with more than can be passed on, and that JSON only says so.
+	// That alone is no error: a caller who reads "failed" may pay again.
+	LeftOut bool
 }
 
 // InputNeeded is the error of a call that has started and waits for a person to fill in a form.

@@ -118,7 +118,7 @@ func TestReplies(t *testing.T) {
 		{500, "application/json", numbers, `{"content":[` + twin + `,{"type":"text","text":"HTTP 500 Internal Server Error"}],"structuredContent":` + numbers + `,"isError":true}`},
 		{200, "application/json", `[1]`, `{"content":[{"type":"text","text":"[1]"}]}`},
 		{200, "image/png", "\xff", `{"content":[{"type":"image","data":"/w==","mimeType":"image/png"}]}`},
-		{200, "text/plain", strings.Repeat("x", httpcall.MaxReply+1), `{"content":[{"type":"text","text":"HTTP 200 OK\nThe request ran, but its reply is over 8 MiB and is left out."}],"isError":true}`},
+		{200, "text/plain", strings.Repeat("x", httpcall.MaxReply+1), `{"content":[{"type":"text","text":"HTTP 200 OK\nThe request ran, but its reply is over 8 MiB and is left out."}]}`},
 	} {
 		api := sourcetest.NewAPI(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", c.mediaType)

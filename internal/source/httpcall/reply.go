@@ -13,7 +13,7 @@ import (
 
 // Failed reports whether the request did not do what it asked. A redirect that was not followed has not.
 func (r *Reply) Failed() bool {
-	return r.TooLarge || (r.Status >= 300 && r.Status != http.StatusSeeOther && r.Status != http.StatusNotModified)
+	return r.Status >= 300 && r.Status != http.StatusSeeOther && r.Status != http.StatusNotModified
 }
 
 // MediaType returns the body's declared type, without parameters.
@@ -31,7 +31,7 @@ func (r *Reply) IsText() bool {
 
 // Result returns the body as a tool result. The status follows it when the request failed or there is no body.
 func (r *Reply) Result() source.Result {
-	result := toolkit.Result{IsError: r.Failed()}
+	result := toolkit.Result{IsError: r.Failed(), LeftOut: r.TooLarge}
 	switch {
 	case len(r.Body) == 0:
 	case r.IsText():

@@ -70,7 +70,8 @@ func (c *call) follow(ctx context.Context, x *exchange) (source.Result, error) {
 		m, err := x.await(ctx)
 		switch {
 		case errors.Is(err, mcpwire.ErrTooLarge):
-			return failure("The tool ran, but its reply is larger than 16 MiB and was dropped. Do not repeat a call that changes something."), nil
+			const text = "The tool ran, but its reply is larger than 16 MiB and was dropped. Do not repeat a call that changes something."
+			return source.Result{JSON: mcpwire.TextResult(text, false), LeftOut: true}, nil
 		case err != nil && c.rounds > 0:
 			return source.Result{}, mayHaveRun(err)
 		case err != nil:

@@ -126,7 +126,7 @@ func TestFailuresAreResultsAndLeaveTheSourceUsable(t *testing.T) {
 		for tool, want := range map[string]string{"sample": "forms only|method not found", "absent": "unknown tool", "huge": "16 MiB"} {
 			result, err := src.Call(t.Context(), request(tool, "{}"))
 			require.NoError(t, err, tool)
-			require.True(t, result.IsError, tool)
+			require.Equal(t, []bool{tool != "huge", tool == "huge"}, []bool{result.IsError, result.LeftOut}, tool)
 			require.Regexp(t, want, textOf(t, result.JSON))
 		}
 		require.Equal(t, "done", run(t, src, request("report", "{}")))

@@ -18,6 +18,7 @@ type Result struct {
 	Content    []content      `json:"content"`
 	Structured jsontext.Value `json:"structuredContent,omitzero"`
 	IsError    bool           `json:"isError,omitzero"`
+	LeftOut    bool           `json:"-"`
 }
 
 type content struct {
@@ -62,9 +63,15 @@ func (r *Result) AddBinary(mediaType string, data []byte) {
 func (r *Result) Done() source.Result {
 	text, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
-		return Failure("The tool ran, but its result is nested too deeply to be passed on.")
+		return leftOut("The tool ran, but its result is nested too deeply to be passed on.", r.IsError)
 	}
-	return source.Result{JSON: text, IsError: r.IsError}
+	return source.Result{JSON: text, IsError: r.IsError, LeftOut: r.LeftOut}
+}
+
+func leftOut(message string, isError bool) source.Result {
+	r := Result{IsError: isError, LeftOut: true}
+	r.AddText(message)
+	return r.Done()
 }
 
 // Text returns a result that is one block of text.
@@ -85,7 +92,7 @@ func Failure(message string) source.Result {
 func Data[T any](value T, isError bool) source.Result {
 	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
-		return Failure("The tool ran, but its result cannot be written as JSON.")
+		return leftOut("The tool ran, but its result cannot be written as JSON.", isError)
 	}
 	r := Result{IsError: isError}
 	r.AddData(data)
