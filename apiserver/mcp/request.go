@@ -16,6 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver/problem"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/mcpwire"
+	"github.com/holdpoint/holdpoint/internal/sized"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/source"
 )
@@ -24,9 +25,6 @@ const (
 	// lastWithBatches is also the revision of a request that names none.
 	lastWithBatches = "2025-03-26"
 	maxBatch        = 100
-
-	// maxReserved is how much memory a Content-Length can claim before its bytes arrive.
-	maxReserved = 64 << 10
 )
 
 // request is one message from a client.
@@ -80,13 +78,13 @@ func refusal(code int64, format string, args ...any) *source.RPCError {
 }
 
 func (d *door) post(c *gin.Context) {
-	body := bytes.NewBuffer(make([]byte, 0, min(max(c.Request.ContentLength, 0), maxReserved)+bytes.MinRead))
-	if _, err := body.ReadFrom(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody)); err != nil {
+	body, err := sized.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody), c.Request.ContentLength)
+	if err != nil {
 		problem.Abort(c, err)
 		return
 	}
 	out := &responder{c: c}
-	raw := jsontext.Value(body.Bytes())
+	raw := jsontext.Value(body)
 	if raw.Kind() == '[' && c.GetHeader(mcpwire.HeaderRevision) <= lastWithBatches {
 		d.batch(c, raw, out)
 		return

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdpoint/holdpoint/internal/sized"
 )
 
 // ErrTooLarge is the error for a message past MaxMessage.
@@ -97,7 +99,7 @@ func (r *Replies) Next() ([]byte, error) {
 		return nil, io.EOF
 	}
 	r.done = true
-	body, err := io.ReadAll(io.LimitReader(r.resp.Body, MaxMessage+1))
+	body, err := sized.ReadAll(io.LimitReader(r.resp.Body, MaxMessage+1), r.resp.ContentLength)
 	switch {
 	case err != nil:
 		return nil, err

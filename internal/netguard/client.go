@@ -25,6 +25,8 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/holdpoint/holdpoint/internal/sized"
 )
 
 // Options says where a client may connect. The zero value reaches public addresses only.
@@ -183,7 +185,7 @@ var ErrTooLarge = errors.New("the reply is too large")
 func ReadBody(resp *http.Response, limit int64) ([]byte, error) {
 	defer resp.Body.Close()
 
-	body, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
+	body, err := sized.ReadAll(io.LimitReader(resp.Body, limit+1), resp.ContentLength)
 	if err != nil {
 		return nil, describe(resp.Request.Context(), err, true)
 	}
