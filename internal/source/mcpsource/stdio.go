@@ -24,10 +24,7 @@ const exitGrace = time.Second
 var errExited = errors.New("the server's command exited")
 
 // basics are the variables that a child inherits.
-var basics = []string{
-	"HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER",
-	"APPDATA", "COMSPEC", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERPROFILE",
-}
+var basics = []string{"HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"}
 
 // child is the stdio transport. The child's standard error is discarded, because servers print arguments and secrets there.
 type child struct {
