@@ -28,77 +28,132 @@ linters:
     - wastedassign
 
   settings:
-    # service > apiserver > worker > workflows > activities > gate > internal > policy > proto.
+    # service > apiserver > worker > workflows > activities > runs, turns > gate > internal > policy > proto.
+    # A layer imports only what its rule allows, so a new top-level package must be given a place first.
     # Tests, and the packages named *test that serve them, may reach up.
     depguard:
       rules:
+        service:
+          files: ["${base-path}/service/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/service
+            - github.com/holdpoint/holdpoint/apiserver
+            - github.com/holdpoint/holdpoint/worker
+            - github.com/holdpoint/holdpoint/activities
+            - github.com/holdpoint/holdpoint/runs
+            - github.com/holdpoint/holdpoint/turns
+            - github.com/holdpoint/holdpoint/gate
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        apiserver:
+          files: ["${base-path}/apiserver/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/apiserver
+            - github.com/holdpoint/holdpoint/runs
+            - github.com/holdpoint/holdpoint/turns
+            - github.com/holdpoint/holdpoint/gate
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        worker:
+          files: ["${base-path}/worker/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/workflows
+            - github.com/holdpoint/holdpoint/activities
+            - github.com/holdpoint/holdpoint/runs
+            - github.com/holdpoint/holdpoint/turns
+            - github.com/holdpoint/holdpoint/gate
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        workflows:
+          files: ["${base-path}/workflows/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/activities
+            - github.com/holdpoint/holdpoint/internal/store
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        activities:
+          files: ["${base-path}/activities/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/runs
+            - github.com/holdpoint/holdpoint/turns
+            - github.com/holdpoint/holdpoint/gate
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        gate:
+          files: ["${base-path}/gate/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/gate
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        runs-and-turns:
+          files: ["${base-path}/runs/**", "${base-path}/turns/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/turns/model
+            - github.com/holdpoint/holdpoint/gate
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        internal:
+          files: ["${base-path}/internal/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/internal
+            - github.com/holdpoint/holdpoint/client$
+            - github.com/holdpoint/holdpoint/examples$
+            - github.com/holdpoint/holdpoint/policy
+            - github.com/holdpoint/holdpoint/proto
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        libraries:
+          files: ["${base-path}/client/**", "${base-path}/policy/**", "${base-path}/proto/**", "!$test", "!**/*test/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/holdpoint/holdpoint/client$
+          deny:
+            - {pkg: github.com/holdpoint/holdpoint/, desc: imports point down}
+        pure-policy:
+          files: ["${base-path}/policy/**", "!$test"]
+          deny:
+            - {pkg: net/http, desc: policy does no I/O}
+            - {pkg: os$, desc: policy does no I/O}
+            - {pkg: database/sql, desc: policy does no I/O}
         temporal-server:
           files: ["!**/internal/embedded/temporal/**"]
           deny:
             - {pkg: go.temporal.io/server, desc: it takes minutes to build; only internal/embedded/temporal imports it}
-        apiserver:
-          files: ["${base-path}/apiserver/**", "!$test", "!**/*test/*.go"]
+        sql:
+          files: ["!**/internal/store/**", "!**/internal/embedded/**", "!${base-path}/bench/**", "!${base-path}/chaos/**", "!$test"]
           deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-        worker:
-          files: ["${base-path}/worker/**", "!$test", "!**/*test/*.go"]
+            - {pkg: github.com/jackc/pgx, desc: SQL is in internal/store}
+        gin:
+          files: ["!${base-path}/apiserver/**", "!$test"]
           deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-        workflows:
-          files: ["${base-path}/workflows/**", "!$test", "!**/*test/*.go"]
-          deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
-        activities:
-          files: ["${base-path}/activities/**", "!$test", "!**/*test/*.go"]
-          deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
-        gate:
-          files: ["${base-path}/gate/**", "!$test", "!**/*test/*.go"]
-          deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/activities, desc: imports point down}
-        internal:
-          files: ["${base-path}/internal/**", "!$test", "!**/*test/*.go"]
-          deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/activities, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/gate, desc: imports point down}
-        policy:
-          files: ["${base-path}/policy/**", "!$test", "!**/*test/*.go"]
-          deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/activities, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/gate, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/internal, desc: imports point down}
-            - {pkg: net/http, desc: policy does no I/O}
-            - {pkg: os$, desc: policy does no I/O}
-            - {pkg: database/sql, desc: policy does no I/O}
-        proto:
-          files: ["${base-path}/proto/**", "!$test", "!**/*test/*.go"]
-          deny:
-            - {pkg: github.com/holdpoint/holdpoint/service, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/apiserver, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/worker, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/workflows, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/activities, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/gate, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/internal, desc: imports point down}
-            - {pkg: github.com/holdpoint/holdpoint/policy, desc: imports point down}
+            - {pkg: github.com/gin-gonic, desc: only apiserver knows of Gin}
     gosec:
       excludes:
         - G104 # errcheck's job

@@ -3,8 +3,11 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
+# What holdpoint --version prints, since the build context has no Git history.
+ARG VERSION
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 go build -trimpath -o /holdpoint ./cmd/holdpoint
+    CGO_ENABLED=0 go build -trimpath -ldflags "-X github.com/holdpoint/holdpoint/internal/version.stamp=$VERSION" \
+    -o /holdpoint ./cmd/holdpoint
 
 FROM debian:bookworm-slim
 # PostgreSQL is for running without --database-url; curl is for the health check.

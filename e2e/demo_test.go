@@ -15,21 +15,40 @@ import (
 	"github.com/holdpoint/holdpoint/e2e/driver"
 )
 
-func TestTheDemoGoesFromNothingToAnApproval(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+// startDemo returns a demo, and a function that waits for it to print something.
+func startDemo(t *testing.T) (s *site, printed func(pattern string) string) {
+	t.Helper()
+	s = newSite(t)
 	cmd := s.Command(context.WithoutCancel(t.Context()), "demo", "--no-browser")
 	// No Node on its PATH, and the settings of a real installation that it must leave alone.
 	cmd.Env = append(cmd.Env, "TMPDIR="+s.Home, "PATH="+postgresOnlyPath(), "HOLDPOINT_DATA_DIR="+s.DataDir(), "HOLDPOINT_DATABASE_URL=not-this-one")
 	var err error
 	s.Process, err = driver.Start(cmd)
 	require.NoError(t, err)
-	printed := func(pattern string) string {
+	return s, func(pattern string) string {
 		t.Helper()
 		text, err := s.Await(t.Context(), pattern)
 		require.NoError(t, err)
 		return text
 	}
+}
+
+func TestTheDemoIsApprovedWithTheCommandThatItPrints(t *testing.T) {
+	t.Parallel()
+	s, printed := startDemo(t)
+	_, err := s.Command(t.Context(), "init", "cursor", "--data-dir", printed(`with --data-dir (\S+)\n`)).Output()
+	var refused *exec.ExitError
+	require.ErrorAs(t, err, &refused)
+	require.Contains(t, string(refused.Stderr), "is a demo")
+
+	out, err := s.Command(t.Context(), strings.Fields(printed(`(gates approve .*)\n`))...).CombinedOutput()
+	require.NoError(t, err, string(out))
+	printed(`(?s)told: succeeded.*"refunded":480`)
+}
+
+func TestTheDemoGoesFromNothingToAnApproval(t *testing.T) {
+	t.Parallel()
+	s, printed := startDemo(t)
 	printed(`shop__get_order +succeeded\s+shop__delete_customer +denied\s+shop__refund_order +pending`)
 	link := printed(`(http://\S+)\s+Email`)
 	preview := send(t, driver.NewClient("", ""), http.MethodGet, link, "")

@@ -11,6 +11,9 @@ import (
 // binary is the program under test: HOLDPOINT_TEST_BINARY, or else built here, once.
 var binary = os.Getenv("HOLDPOINT_TEST_BINARY")
 
+// stamp is the version of a binary that is built here.
+const stamp = "0.0.0-e2e"
+
 func TestMain(m *testing.M) {
 	if err := withBinary(func() { m.Run() }); err != nil {
 		fmt.Fprintln(os.Stderr, "cannot build holdpoint:", err)
@@ -36,7 +39,7 @@ func withBinary(run func()) error {
 func build(dir string) error {
 	binary = filepath.Join(dir, "holdpoint")
 	// Linking without debugging information is quicker.
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "../cmd/holdpoint")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w -X github.com/holdpoint/holdpoint/internal/version.stamp=v"+stamp, "-o", binary, "../cmd/holdpoint")
 	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
 		return err

@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=../docs/holdpoint.schema.json
+
 # A starter configuration. It needs nothing but a running Holdpoint:
 #
 #   holdpoint apply -f examples/holdpoint.yaml

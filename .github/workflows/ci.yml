@@ -25,6 +25,7 @@ jobs:
     if: github.event_name == 'push'
     needs: test
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     permissions:
       contents: write
     steps:
@@ -37,8 +38,8 @@ jobs:
       # A tag becomes a release. Any other push leaves its archives with the run.
       - uses: goreleaser/goreleaser-action@v6
         with:
-          version: "~> v2"
-          args: release --clean ${{ github.ref_type != 'tag' && '--snapshot' || '' }}
+          version: v2.11.2
+          args: release --clean --timeout 55m ${{ github.ref_type != 'tag' && '--snapshot' || '' }}
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
       - uses: actions/upload-artifact@v4

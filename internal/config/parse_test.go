@@ -159,6 +159,28 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 	}
 }
 
+func TestABlankRestrictionIsRefused(t *testing.T) {
+	t.Parallel()
+	for field, text := range map[string]string{
+		"users[0].ceiling":       "users:\n- email: a@example.com\n  ceiling: %s\n",
+		"agents[0].level":        "agents:\n- name: a\n  level: %s\n",
+		"workspace.someone_else": "workspace:\n  someone_else: %s\n",
+		"servers[0].groups":      "servers:\n- name: main\n  groups: %s\n",
+		"servers[0].tools":       "servers:\n- name: main\n  tools: %s\n",
+		"servers[0].rules":       "servers:\n- name: main\n  rules: %s\n",
+		"match.when":             withAction("hold:\n    match:\n      when: %s"),
+		"hold.approvers":         withAction("hold:\n        approvers: %s"),
+		"hold.quorum":            withAction("hold:\n        quorum: %s"),
+	} {
+		for _, blank := range []string{"", "~", "null", `""`, `" "`} {
+			problems := errorsOf(t, fmt.Sprintf(text, blank))
+			require.Len(t, problems, 1)
+			require.Contains(t, problems[0], field+": is blank", blank)
+		}
+	}
+	require.Empty(t, parse(t, "users:\n- email: a@example.com\n  name:\n  groups:\nagents:\n").Users[0].Groups, "other blanks are harmless")
+}
+
 func TestABareHoldHolds(t *testing.T) {
 	t.Parallel()
 	require.Equal(t, &policy.Hold{}, parse(t, withAction("hold:")).Servers[0].Rules[0].Actions[0].Hold)

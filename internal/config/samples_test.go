@@ -10,51 +10,69 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdpoint/holdpoint/internal/config"
-	"github.com/holdpoint/holdpoint/policy"
 )
 
 var (
-	yamlBlock = regexp.MustCompile("(?ms)^```ya?ml\n(.*?)^```")
-	wholeFile = regexp.MustCompile(`(?m)^(workspace|users|agents|sources|servers|workflows):`)
-	ruleList  = regexp.MustCompile(`(?m)^(rules:|(- |  )actions:)`)
+	yamlBlock  = regexp.MustCompile("(?ms)^ *```ya?ml\n(.*?)^ *```")
+	wholeFile  = regexp.MustCompile(`(?m)^(workspace|users|agents|sources|servers|workflows):`)
+	ruleList   = regexp.MustCompile(`(?m)^rules:`)
+	actionList = regexp.MustCompile(`^\n*- \w+:`)
 
 	// elsewhere is the one error that a sample may have, because it shows part of a file.
 	elsewhere = regexp.MustCompile(`^there is no (user|agent|source|server) `)
 )
 
-const anyDocument = "{openapi: 3.1.0, paths: {/a: {get: {}}}}"
+const (
+	anyDocument = "{openapi: 3.1.0, paths: {/a: {get: {}}}}"
+	anySource   = "sources:\n- name: any\n  mcp: {command: [serve]}"
+)
 
-// TestSamples validates every configuration and list of rules that the README, the docs and the examples show.
+// TestSamples gives every piece of YAML in the README, the docs and the examples to the validator and the schema.
 func TestSamples(t *testing.T) {
 	t.Parallel()
-	samples := 0
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*.md", "examples/*/*.md", "examples/*.yaml", "examples/*/holdpoint.yaml"} {
+	fits := schemaCheck(t)
+	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/*.md", "examples/*.yaml", "examples/*/*.yaml", "service/demo/*.yaml"} {
 		paths, err := filepath.Glob(filepath.Join("..", "..", pattern))
 		require.NoError(t, err)
+		require.NotEmpty(t, paths, pattern)
 		for _, path := range paths {
-			content, err := os.ReadFile(path)
-			require.NoError(t, err)
-			blocks := yamlBlock.FindAllSubmatchIndex(content, -1)
-			if filepath.Ext(path) == ".yaml" {
-				blocks = [][]int{{0, 0, 0, len(content)}}
-			}
-			for _, block := range blocks {
-				// The padding makes an error's line that of the page.
-				text := strings.Repeat("\n", strings.Count(string(content[:block[2]]), "\n")) + string(content[block[2]:block[3]])
+			for _, text := range samplesIn(t, path) {
 				switch {
 				case wholeFile.MatchString(text):
 					checkFile(t, path, text)
 				case ruleList.MatchString(text):
-					checkRules(t, path, text)
+					text = anySource + indent(text, "  ")
+					checkFile(t, path, text)
+				case actionList.MatchString(text):
+					text = anySource + "\n  rules:\n  - actions:" + indent(text, "    ")
+					checkFile(t, path, text)
+				case filepath.Base(path) == "policy-testing.md":
+					continue // Its cases are run by the tests of holdpoint policy test.
 				default:
-					continue
+					t.Fatalf("%s has YAML that nothing checks:\n%s", path, strings.TrimSpace(text))
 				}
-				samples++
+				require.NoError(t, fits(text), path)
 			}
 		}
 	}
-	require.GreaterOrEqual(t, samples, 2)
 }
+
+// samplesIn returns a YAML file, or a page's blocks, each padded so that an error's line is that of the page.
+func samplesIn(t *testing.T, path string) (samples []string) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	page := string(content)
+	if filepath.Ext(path) == ".yaml" {
+		return []string{page}
+	}
+	for _, block := range yamlBlock.FindAllStringSubmatchIndex(page, -1) {
+		samples = append(samples, strings.Repeat("\n", strings.Count(page[:block[2]], "\n"))+page[block[2]:block[3]])
+	}
+	return samples
+}
+
+func indent(text, by string) string { return strings.ReplaceAll(text, "\n", "\n"+by) }
 
 func checkFile(t *testing.T, path, text string) {
 	t.Helper()
@@ -73,19 +91,4 @@ func checkFile(t *testing.T, path, text string) {
 			t.Error(config.Describe(detail))
 		}
 	}
-}
-
-func checkRules(t *testing.T, path, text string) {
-	t.Helper()
-	var sample struct {
-		Rules []policy.Rule `json:"rules"`
-	}
-	var into any = &sample.Rules
-	if strings.Contains(text, "\nrules:") {
-		into = &sample
-	}
-	text = regexp.MustCompile(`\$\{\w+\}`).ReplaceAllString(text, config.Unset)
-	require.NoError(t, config.Unmarshal(path, text, into))
-	_, err := policy.Compile(sample.Rules)
-	require.NoError(t, err, path)
 }

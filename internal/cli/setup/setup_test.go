@@ -34,6 +34,7 @@ type machine struct {
 	t               *testing.T
 	home, dir, shop string
 	in              io.Reader
+	held            *datadir.Dir
 }
 
 func start(t *testing.T) *machine {
@@ -46,6 +47,7 @@ func start(t *testing.T) *machine {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = dir.Close() })
 	require.NoError(t, dir.Publish(datadir.Server{URL: m.URL, Token: m.Options.AdminToken}))
+	m.held = dir
 	return m
 }
 
@@ -254,6 +256,24 @@ func TestASecondRunKeepsWhatIsInHoldpoint(t *testing.T) {
 	require.NotContains(t, stored, "shop-3")
 	tools := m.Bearer(strings.TrimSpace(m.files()[keyFile])).Get("/v1/servers/cursor-mcp/tools")
 	tools.Want(http.StatusOK)
+}
+
+func TestADemoIsOnlyForADryRun(t *testing.T) {
+	m := start(t)
+	require.NoError(t, m.held.Publish(datadir.Server{URL: m.URL, Token: m.Options.AdminToken, Throwaway: true}))
+	m.write(cursorFile, "{}")
+	_, err := m.run("cursor", "--yes")
+	require.ErrorContains(t, err, "is a demo")
+	require.Contains(t, m.init("cursor", "--dry-run"), "apply agent cursor")
+	require.Equal(t, map[string]string{cursorFile: "{}"}, m.files())
+}
+
+func TestWarningsNameThingsAndNotLines(t *testing.T) {
+	m := start(t)
+	m.write(cursorFile, `{"mcpServers": {"gone": {"command": "no-such-program"}}}`)
+	out := m.init("cursor", "--yes")
+	require.Contains(t, out, "warning: source gone: ")
+	require.NotRegexp(t, `cursor:\d|(sources|servers)\[\d`, out)
 }
 
 type meddler func()
