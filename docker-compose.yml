@@ -10,6 +10,7 @@ services:
   holdpoint:
     build: .
     restart: unless-stopped
+    stop_grace_period: 90s # past --drain, so that running calls finish
     init: true # reaps what stdio tool servers leave behind
     environment:
       HOLDPOINT_PUBLIC_URL: ${HOLDPOINT_PUBLIC_URL:-http://127.0.0.1:8080}

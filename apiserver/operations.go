@@ -18,6 +18,7 @@ import (
 const readyTimeout = 2 * time.Second
 
 var (
+	errWorker      = fault.New(fault.NotFound, "not_found", "This is a worker, which answers only health checks, metrics and doctor. Ask a replica.")
 	errNotReady    = fault.New(fault.Unavailable, "database_unavailable", "Holdpoint cannot reach its database.")
 	errNotOperator = fault.New(fault.Forbidden, "admin_required", "Temporal UI shows every workspace, so it is for admins of the default one.")
 )
@@ -51,4 +52,14 @@ func (s *Server) mountOperations() {
 		}
 		s.TemporalUI.ServeHTTP(c.Writer, c.Request)
 	})
+}
+
+// OperationsOnly returns a worker's handler, which has the health checks, the metrics and what doctor asks for.
+func (s *Server) OperationsOnly() http.Handler {
+	router := gin.New()
+	for _, path := range []string{"/healthz", "/readyz", "/metrics", "/v1/doctor"} {
+		router.GET(path, gin.WrapH(s.Router))
+	}
+	router.NoRoute(func(c *gin.Context) { problem.Abort(c, errWorker) })
+	return router
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -60,6 +61,24 @@ func TestAWorkerRunsWhatAReplicaWithoutTemporalAccepted(t *testing.T) {
 		"HOLDPOINT_PUBLIC_URL="+s.URL, "HOLDPOINT_TEMPORAL_ADDRESS="+temporalAddress(), "HOLDPOINT_TEMPORAL_NAMESPACE="+newNamespace())
 	require.Equal(t, "succeeded", outcome(t, agent, pending.ID).Status)
 	require.Len(t, bank.Calls(), 1)
+
+	require.Regexp(t, `ok +temporal`, worker.awaitHealth())
+	server, err := datadir.Find(worker.DataDir())
+	require.NoError(t, err)
+	agent.URL = server.URL
+	require.Equal(t, http.StatusOK, send(t, agent, http.MethodGet, "/readyz", "").Status)
+	require.Contains(t, string(send(t, agent, http.MethodGet, "/metrics", "").Body), "holdpoint_upstream_seconds_count")
+	require.Equal(t, http.StatusNotFound, send(t, agent, http.MethodGet, "/v1/calls/"+pending.ID, "").Status, "a worker has no door")
+	require.Contains(t, worker.fails("gates", "list"), "This is a worker")
+}
+
+func TestAReplicaWithoutTheKeyLeavesNoKeyBehind(t *testing.T) {
+	t.Parallel()
+	flags := outsideFlags(t, storetest.URL(t))
+	newSite(t, flags...).serve()
+	second := newSite(t)
+	require.Contains(t, second.fails(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...), "another encryption key")
+	require.NoFileExists(t, second.keyFile())
 }
 
 // composeDefault is ${NAME:-default}, or a required ${NAME:?message}.

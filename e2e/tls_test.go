@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,9 +34,14 @@ type certificate struct {
 
 func newCertificate(t *testing.T) *certificate {
 	t.Helper()
+	return certificateUntil(t, time.Now().Add(time.Hour))
+}
+
+func certificateUntil(t *testing.T, end time.Time) *certificate {
+	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: end}
 	template.Subject.CommonName = "loopback"
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	require.NoError(t, err)
@@ -68,7 +75,26 @@ func TestItServesHTTPS(t *testing.T) {
 	signInAndApprove(t, browser, public, pending)
 	require.Equal(t, "succeeded", outcome(t, agent, pending.ID).Status)
 
-	require.Contains(t, newSite(t).fails("serve", "--listen", "127.0.0.1:0", "--tls-cert", cert.certFile, "--tls-key", cert.certFile), "--tls-key")
+	renewed := newCertificate(t)
+	require.NoError(t, errors.Join(os.Rename(renewed.certFile, cert.certFile), os.Rename(renewed.keyFile, cert.keyFile)))
+	require.Eventually(t, func() bool {
+		conn, err := tls.Dial("tcp", strings.TrimPrefix(public, "https://"), &tls.Config{RootCAs: renewed.pool})
+		return err == nil && conn.Close() == nil
+	}, patience, 10*poll, "a renewed certificate is served without a restart")
+}
+
+func TestSettingsThatCannotWorkStopTheStart(t *testing.T) {
+	t.Parallel()
+	good, expired := newCertificate(t), certificateUntil(t, time.Now().Add(-time.Hour))
+	for want, flags := range map[string][]string{
+		"--tls-cert and --tls-key: ": {"--tls-cert", good.certFile, "--tls-key", good.certFile},
+		"is valid only from":         {"--tls-cert", expired.certFile, "--tls-key", expired.keyFile},
+		"must start with https://":   {"--tls-cert", good.certFile, "--tls-key", good.keyFile, "--public-url", "http://holdpoint.example.com"},
+		"--otlp-endpoint must be":    {"--otlp-endpoint", deadAddress(t)},
+		`"msg":"Holdpoint cannot go on","error":"--public-url must be`: {"--log-format", "json", "--public-url", "holdpoint.example.com"},
+	} {
+		require.Contains(t, newSite(t).fails(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...), want)
+	}
 }
 
 // temporalFront puts TLS before the test's Temporal, and passes on only the requests that admits accepts.

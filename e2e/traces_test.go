@@ -63,12 +63,8 @@ func TestTracesReachACollectorAndLogsAreJSON(t *testing.T) {
 	require.Contains(t, bank.Calls()[0].Header.Get("Traceparent"), trace)
 	require.NotContains(t, received.text.String()+s.Output(), privateText)
 
-	logged := 0
 	for line := range strings.Lines(s.Output()) {
-		if !strings.HasPrefix(line, "Holdpoint is ready") && !strings.HasPrefix(line, "Set up the owner") {
-			require.True(t, jsontext.Value(line).IsValid(), line)
-			logged++
-		}
+		require.True(t, jsontext.Value(line).IsValid(), line)
 	}
-	require.Positive(t, logged)
+	require.Contains(t, s.Output(), `"msg":"Holdpoint is ready at `)
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -122,12 +123,25 @@ func (s *Service) Run(ctx context.Context) {
 	loops.Wait()
 }
 
-// Drain waits for claimed calls to end. Those still running when ctx ends are cut off, and are unknown.
-// Call it once the doors and the workers have stopped.
-func (s *Service) Drain(ctx context.Context) {
+// Drain waits for claimed calls to end, or to be cut off. Call it once the doors and the workers have stopped.
+func (s *Service) Drain() {
 	defer s.abandon()
-	defer context.AfterFunc(ctx, s.abandon)()
 	s.sending.Wait()
+}
+
+// CutOff ends the claimed calls that are still running, as unknown. Any other call ends with its request's context.
+// It returns how many calls of both kinds were in flight.
+func (s *Service) CutOff() (calls int64) {
+	for _, inFlight := range s.limiter.sources.Range {
+		calls += inFlight.(*atomic.Int64).Load()
+	}
+	s.abandon()
+	return calls
+}
+
+// AtCutOff has CutOff call cancel, for a door whose calls outlive their requests. Call stop once the call has ended.
+func (s *Service) AtCutOff(cancel func()) (stop func() bool) {
+	return context.AfterFunc(s.background, cancel)
 }
 
 // ApprovalURL returns the address of a gate's card.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -140,13 +141,78 @@ func TestSourceThatHangsLeavesTheOthersAlone(t *testing.T) {
 		go func() { ended <- o.key.Call("main", "up__work", `{"hang":true}`).Status }()
 		<-arrived
 	}
-	require.Equal(t, "source_busy", o.key.Post("/v1/calls", `{"server":"main","tool":"up__work"}`).Want(http.StatusTooManyRequests).Code())
+	busy := o.key.Post("/v1/calls", `{"server":"main","tool":"up__work"}`).Want(http.StatusTooManyRequests)
+	require.Equal(t, "source_busy", busy.Code())
+	require.Equal(t, "1", busy.Header.Get("Retry-After"))
 	require.Equal(t, store.CallSucceeded, o.key.Call("main", "other__work", `{}`).Status)
 	waiting := o.key.Call("main", "up__pay", `{}`)
 	o.admin.Approve(waiting.ApprovalID)
 
 	close(released)
 	require.Equal(t, []store.CallStatus{"succeeded", "succeeded", "succeeded"}, []store.CallStatus{<-ended, <-ended, o.key.Await(waiting.ID).Status})
+}
+
+func TestCallsThatOutlastTheDrainAreAnsweredUnknown(t *testing.T) {
+	arrived := make(chan struct{})
+	o := operate(t, func(ctx context.Context, _ *mcptest.Call) string {
+		arrived <- struct{}{}
+		<-ctx.Done()
+		return mcptest.Text("too late")
+	}, func(options *service.Options) { options.Drain = time.Millisecond })
+	const overREST, overMCP = `{"server":"main","tool":"up__work"}`, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"up__work"}}`
+	sends := []func() *servicetest.Response{
+		func() *servicetest.Response { return o.key.Post("/v1/calls", overREST) },
+		func() *servicetest.Response { return o.key.With("Idempotency-Key", "once").Post("/v1/calls", overREST) },
+		func() *servicetest.Response {
+			return o.key.With("Accept", "application/json, text/event-stream").Post("/mcp/main", overMCP)
+		},
+	}
+	replies := make(chan string, len(sends))
+	for _, send := range sends {
+		go func() {
+			var body string
+			defer func() { replies <- body }()
+			body = send().Body
+		}()
+		<-arrived
+	}
+	o.Stop()
+	for range sends {
+		require.Contains(t, <-replies, `"status":"unknown"`)
+	}
+	restarted := o.admin.On(o.Replica())
+	require.Len(t, servicetest.Decode[rest.List[gate.Unknown]](restarted.Get("/v1/unknown-calls")).Items, len(sends))
+}
+
+func TestFailedSignInsAreJournalledWithTheirAddressAndAFloodIsNot(t *testing.T) {
+	o := operate(t, nil, func(options *service.Options) { options.TrustedProxies = []string{"127.0.0.1/32"} })
+	signIn := func(email string) *servicetest.Response {
+		return o.Anonymous().With("X-Forwarded-For", "203.0.113.7").Post("/v1/sessions", `{"email":"`+email+`","password":"not the one"}`)
+	}
+	for range 10 {
+		signIn("admin@example.com").Want(http.StatusUnauthorized)
+	}
+	for range 3 {
+		require.Equal(t, "600", signIn("admin@example.com").Want(http.StatusTooManyRequests).Header.Get("Retry-After"))
+	}
+	const flood = 60
+	for i := range flood {
+		signIn("typed-a-password-" + strconv.Itoa(i)).Want(http.StatusUnauthorized)
+	}
+	signIn("member@example.com").Want(http.StatusUnauthorized)
+
+	counts := map[string]int{}
+	for _, event := range o.admin.Journal("kind=refusal") {
+		require.Equal(t, "From 203.0.113.7.", event.GetMessage())
+		require.NotContains(t, event.String(), "typed-a-password")
+		counts[event.GetUser()+" "+event.GetReason()]++
+	}
+	require.Positive(t, counts[" wrong_password"])
+	require.Less(t, counts[" wrong_password"], flood)
+	delete(counts, " wrong_password")
+	require.Equal(t, map[string]int{
+		"admin@example.com wrong_password": 10, "admin@example.com too_many_attempts": 1, "member@example.com wrong_password": 1,
+	}, counts)
 }
 
 func TestKeyPastItsRateIsRefused(t *testing.T) {

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -10,14 +11,14 @@ import (
 )
 
 const (
-	// drainTimeout is how long running calls may finish once the replica is told to stop.
-	drainTimeout = 25 * time.Second
+	// replyTimeout is how long the callers of calls that were cut off have to take their answers.
+	replyTimeout = 5 * time.Second
 
 	readHeaderTimeout = 10 * time.Second
 	idleTimeout       = 2 * time.Minute
 )
 
-// Run serves on the listeners, or only works if there are none, until ctx ends. It then stops in an order that
+// Run serves on the listeners until ctx ends. It then stops in an order that
 // loses nothing: first no new requests or activities, then the calls that are running, and last the journal.
 func (s *Service) Run(ctx context.Context, listeners ...net.Listener) (err error) {
 	defer s.Store.Close()
@@ -26,7 +27,12 @@ func (s *Service) Run(ctx context.Context, listeners ...net.Listener) (err error
 	defer runUntilStopped(ctx, s.Policy.Run, s.Gate.Run)()
 	stopWork := runUntilStopped(ctx, append(s.loops, s.Worker.Run)...)
 
-	server := &http.Server{Handler: s.Router, ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout}
+	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer endRequests()
+	server := &http.Server{
+		Handler: s.handler, ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout,
+		BaseContext: func(net.Listener) context.Context { return requests },
+	}
 	failed := make(chan error, len(listeners))
 	for _, listener := range listeners {
 		go func() { failed <- server.Serve(listener) }()
@@ -36,7 +42,14 @@ func (s *Service) Run(ctx context.Context, listeners ...net.Listener) (err error
 	case err = <-failed:
 	}
 
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	cutOff := time.AfterFunc(s.drain, func() {
+		if calls := s.Gate.CutOff(); calls > 0 {
+			slog.Warn("calls outlasted --drain and were cut off; they may have run", "calls", calls)
+		}
+		endRequests()
+	})
+	defer cutOff.Stop()
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.drain+replyTimeout)
 	defer cancel()
 	close(s.stopping)
 	s.Gate.ReleaseWaiters()
@@ -46,7 +59,7 @@ func (s *Service) Run(ctx context.Context, listeners ...net.Listener) (err error
 		err = errors.Join(err, server.Close())
 	}
 	doors.Wait()
-	s.Gate.Drain(draining)
+	s.Gate.Drain()
 	return err
 }
 

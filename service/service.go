@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"go.opentelemetry.io/otel/trace"
 	"go.temporal.io/sdk/client"
@@ -51,6 +52,12 @@ type Options struct {
 	Timing     gate.Timing
 	Limits     gate.Limits
 
+	// Drain is how long running calls may finish once the replica is told to stop.
+	Drain time.Duration
+
+	// WorkerOnly closes the doors, the API and the portal, and leaves what operators watch.
+	WorkerOnly bool
+
 	// Tracer may be nil, which turns traces off.
 	Tracer trace.Tracer
 
@@ -62,6 +69,9 @@ type Service struct {
 	*apiserver.Server
 	Temporal client.Client
 	Worker   *worker.Worker
+
+	handler http.Handler
+	drain   time.Duration
 
 	// loops run beside the worker until the replica stops.
 	loops []func(context.Context)
@@ -83,7 +93,7 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 		}
 	}()
 
-	s := &Service{stopping: make(chan struct{})}
+	s := &Service{drain: o.Drain, stopping: make(chan struct{})}
 	o.Temporal.Logger = temporalLog{slog.Default()}
 	if s.Temporal, err = client.NewLazyClient(o.Temporal); err != nil {
 		return nil, fmt.Errorf("set up the Temporal client: %w", err)
@@ -125,5 +135,8 @@ func New(ctx context.Context, o Options) (_ *Service, err error) {
 	s.addNotifications()
 	s.addRuns(o.PublicURL)
 	s.addTurns()
+	if s.handler = s.Router; o.WorkerOnly {
+		s.handler = s.OperationsOnly()
+	}
 	return s, s.recoverDatabase(ctx)
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -28,6 +30,8 @@ type Problem struct {
 	Code   string         `json:"code" doc:"A stable name for the cause."`
 	Detail string         `json:"detail"`
 	Errors []fault.Detail `json:"errors,omitempty"`
+
+	retryAfter time.Duration
 }
 
 var statuses = map[fault.Kind]int{
@@ -49,7 +53,7 @@ func Of(err error) *Problem {
 	}
 	if f, ok := errors.AsType[*fault.Error](err); ok {
 		p := New(statuses[f.Kind], f.Code, f.Message)
-		p.Errors = f.Details
+		p.Errors, p.retryAfter = f.Details, f.RetryAfter
 		return p
 	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -75,9 +79,25 @@ func New(status int, code, detail string) *Problem {
 // Abort answers a Gin request with the problem for err.
 func Abort(c *gin.Context, err error) {
 	p := Of(err)
+	p.SetHeaders(c.Header)
 	c.Header("Content-Type", MediaType)
 	c.AbortWithStatus(p.Status)
 	_ = json.MarshalWrite(c.Writer, p, jsontext.AllowInvalidUTF8(true))
+}
+
+// SetHeaders adds what a reply with the problem's status needs.
+func (p *Problem) SetHeaders(set func(name, value string)) {
+	if p.Status == http.StatusTooManyRequests {
+		set("Retry-After", strconv.Itoa(max(int(p.retryAfter.Seconds()), 1)))
+	}
+}
+
+// Transform is SetHeaders as a huma.Transformer.
+func Transform(ctx huma.Context, _ string, body any) (any, error) {
+	if p, ok := body.(*Problem); ok {
+		p.SetHeaders(ctx.SetHeader)
+	}
+	return body, nil
 }
 
 func (p *Problem) Error() string { return p.Detail }

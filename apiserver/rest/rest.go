@@ -41,6 +41,7 @@ func NewAPI(router *gin.Engine, guard *auth.Guard) *auth.API {
 			OpenAPI: "3.1.0", Info: &huma.Info{Title: "Holdpoint", Version: version.Name}, Components: &huma.Components{Schemas: schemas},
 		},
 		Formats: map[string]huma.Format{"application/json": format, "json": format}, DefaultFormat: "application/json",
+		Transformers: []huma.Transformer{problem.Transform},
 	}))
 	document := sync.OnceValues(func() ([]byte, error) { return stdjson.Marshal(api.OpenAPI()) })
 	router.GET(DocumentPath, guard.Require(auth.Public), func(c *gin.Context) {

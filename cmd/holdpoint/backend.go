@@ -22,7 +22,8 @@ const startUp = time.Second
 
 // backend is the flags that serve and worker share.
 type backend struct {
-	PublicURL string `placeholder:"URL" help:"Where people reach the portal; links in notes start with it (default: the listen address)."`
+	PublicURL string        `placeholder:"URL" help:"Where people reach the portal; links in notes start with it (default: the listen address)."`
+	Drain     time.Duration `default:"70s" help:"How long running calls may finish after SIGTERM. Those still running then are cut off, and are unknown."`
 
 	database
 	outsideTemporal
@@ -47,7 +48,7 @@ func (b *backend) start(ctx context.Context, run func(*datadir.Dir, service.Opti
 		options := service.Options{
 			DatabaseURL: url, EncryptionKey: key, Temporal: outside, TaskQueue: "holdpoint", Retention: true,
 			PublicURL: strings.TrimRight(b.PublicURL, "/"), SpoolDir: filepath.Join(dir.Path(), "spool"),
-			Limits: b.Limits, Tracer: tracer, Features: b.Features,
+			Drain: b.Drain, Limits: b.Limits, Tracer: tracer, Features: b.Features,
 		}
 		go memory.TuneHeap(ctx)
 		if b.TemporalAddress != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/embedded/datadir"
 	"github.com/holdpoint/holdpoint/internal/embedded/postgres"
+	"github.com/holdpoint/holdpoint/internal/store"
 )
 
 // database is the flags that say where Holdpoint's data is, and under which key.
@@ -28,6 +29,11 @@ func (d *database) open(ctx context.Context, run func(dir *datadir.Dir, url stri
 	if err != nil {
 		return err
 	}
+	defer func() {
+		if errors.Is(err, store.ErrWrongKey) {
+			err = errors.Join(err, dir.DiscardNewKey())
+		}
+	}()
 	if d.DatabaseURL != "" {
 		return run(dir, d.DatabaseURL, key)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/pkg/browser"
 
@@ -31,7 +32,7 @@ func (c *demoCmd) Run(ctx context.Context, t *cli.Terminal) (err error) {
 	// Built here and not from flags, so that no HOLDPOINT_* variable points the demo at real data.
 	server := serveCmd{
 		Listen: c.Listen, throwaway: true,
-		Backend: backend{database: database{DataDir: dir}, Telemetry: telemetry.Flags{LogLevel: slog.LevelWarn}},
+		Backend: backend{database: database{DataDir: dir}, Drain: time.Second, Telemetry: telemetry.Flags{LogLevel: slog.LevelWarn}},
 	}
 	return server.serve(ctx, func(ctx context.Context, s *service.Service) error {
 		staged, err := demo.Stage(ctx, s)

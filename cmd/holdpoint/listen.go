@@ -29,15 +29,14 @@ func (c *serveCmd) listen(ctx context.Context) ([]net.Listener, error) {
 	if c.TLSCert == "" {
 		return listeners, nil
 	}
-	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	config, err := tlsConfig(ctx, c.TLSCert, c.TLSKey)
 	if err != nil {
-		return listeners, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		return listeners, err
 	}
 	local, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return listeners, err
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
 	return []net.Listener{tls.NewListener(public, config), local}, nil
 }
 

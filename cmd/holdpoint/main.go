@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -21,6 +22,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cli/policycmd"
 	"github.com/holdpoint/holdpoint/internal/cli/runcmd"
 	"github.com/holdpoint/holdpoint/internal/cli/setup"
+	"github.com/holdpoint/holdpoint/internal/telemetry"
 	"github.com/holdpoint/holdpoint/internal/version"
 )
 
@@ -64,7 +66,10 @@ func main() {
 	kongplete.Complete(parser)
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
-	parser.FatalIfErrorf(command.Run())
+	if err = command.Run(); errors.Is(err, telemetry.ErrLogged) {
+		parser.Exit(1)
+	}
+	parser.FatalIfErrorf(err)
 }
 
 // exitAsHook runs `holdpoint hook` and exits, and returns for any other command. It comes before the shared

@@ -21,27 +21,28 @@ type serveCmd struct {
 	TLSKey         string   `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key."`
 	Backend        backend  `embed:""`
 
-	// throwaway marks a demo.
-	throwaway bool
+	// The commands demo and worker are serve with one of these.
+	throwaway, workerOnly bool
 }
 
 func (c *serveCmd) Run(ctx context.Context, t *cli.Terminal) error {
-	return c.serve(ctx, func(ctx context.Context, s *service.Service) error {
+	report := &c.Backend.Telemetry
+	return report.Fatal(c.serve(ctx, func(ctx context.Context, s *service.Service) error {
 		link, err := s.Accounts.SetupLink(ctx)
 		if err != nil {
 			return err
 		}
-		t.Say("Holdpoint is ready at %s", s.Guard.URL(""))
+		report.Announce(t.Out, "Holdpoint is ready at "+s.Guard.URL(""))
 		if link != nil {
-			t.Say("Set up the owner with this one-time link: %s", s.Guard.URL(link.Path))
+			report.Announce(t.Out, "Set up the owner with this one-time link: "+s.Guard.URL(link.Path))
 		}
 		return nil
-	})
+	}))
 }
 
 // serve runs a replica until ctx ends, and calls ready once it takes requests. An error from ready stops it.
 func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *service.Service) error) error {
-	if err := checkPublicURL(c.Backend.PublicURL); err != nil {
+	if err := c.checkPublicURL(); err != nil {
 		return err
 	}
 	listeners, err := c.listen(ctx)
@@ -63,6 +64,7 @@ func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *servi
 		defer ui.Close()
 		options.PublicURL, options.TrustedProxies = cmp.Or(options.PublicURL, c.scheme()+localAddress(listeners[0])), c.TrustedProxies
 		options.TemporalUI, options.AdminToken = ui, secret.NewToken(auth.AdminTokenPrefix)
+		options.WorkerOnly = c.workerOnly
 		replica, err := service.New(ctx, options)
 		if err != nil {
 			return err
@@ -85,10 +87,14 @@ func (c *serveCmd) serve(ctx context.Context, ready func(context.Context, *servi
 	})
 }
 
-func checkPublicURL(address string) error {
-	u, err := url.Parse(address)
-	if address == "" || err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && (u.Path == "" || u.Path == "/") {
-		return nil
+func (c *serveCmd) checkPublicURL() error {
+	u, err := url.Parse(c.Backend.PublicURL)
+	switch {
+	case c.Backend.PublicURL == "":
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.Path != "" && u.Path != "/":
+		return errors.New("--public-url must be a scheme and a host without a path, such as https://holdpoint.example.com")
+	case c.TLSCert != "" && u.Scheme == "http":
+		return errors.New("--public-url must start with https:// when --tls-cert is given")
 	}
-	return errors.New("--public-url must be a scheme and a host without a path, such as https://holdpoint.example.com")
+	return nil
 }

@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/time/rate"
+
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/journal"
@@ -49,11 +51,12 @@ type Service struct {
 	journal   *journal.Writer
 	usage     usage
 	access    accessTokens
+	failures  *rate.Limiter
 }
 
 // New returns the service. Keys' last use is written only while Run runs.
 func New(s *store.Store, snapshots *snapshot.Cache, j *journal.Writer) *Service {
-	return &Service{store: s, snapshots: snapshots, journal: j}
+	return &Service{store: s, snapshots: snapshots, journal: j, failures: rate.NewLimiter(rate.Every(reportEvery), reportBurst)}
 }
 
 // Run writes when keys were last used and clears out what has expired, until ctx ends.

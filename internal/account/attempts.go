@@ -1,11 +1,18 @@
 package account
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"net/netip"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/identity"
+	"github.com/holdpoint/holdpoint/internal/journal"
+	"github.com/holdpoint/holdpoint/internal/snapshot"
+	"github.com/holdpoint/holdpoint/internal/store"
+	"github.com/holdpoint/holdpoint/policy"
 )
 
 // attemptWindow is how long attempts are counted for.
@@ -19,13 +26,19 @@ const (
 	maxPerEmail           = 100
 )
 
+// The rate at which a replica reports the failures that no limit above bounds.
+const (
+	reportEvery = time.Minute
+	reportBurst = 30
+)
+
 // ErrTooManyAttempts is the answer past a limit, whether or not the user exists.
-var ErrTooManyAttempts = fault.New(fault.TooMany, "too_many_attempts", "There have been too many attempts. Try again in 10 minutes.")
+var ErrTooManyAttempts = fault.New(fault.TooMany, "too_many_attempts", "There have been too many attempts. Try again in 10 minutes.").Lasting(attemptWindow)
 
 // countPasswordAttempt counts before the password is checked, so that parallel guesses cannot pass a limit.
 // The function that it returns takes the attempt back once the password has proved right.
-func (s *Service) countPasswordAttempt(ctx context.Context, email, address string) (func(), error) {
-	address = network(address)
+func (s *Service) countPasswordAttempt(ctx context.Context, email string, candidates []*snapshot.User, from string) (func(), error) {
+	address := network(from)
 	counters := []struct {
 		name  []byte
 		limit int
@@ -35,8 +48,15 @@ func (s *Service) countPasswordAttempt(ctx context.Context, email, address strin
 		{s.attemptName("password email", email, ""), maxPerEmail},
 	}
 	for _, counter := range counters {
-		if err := s.count(ctx, counter.name, counter.limit); err != nil {
+		count, err := s.store.CountAttempt(ctx, counter.name, attemptWindow)
+		if err != nil {
 			return nil, err
+		}
+		if count == counter.limit+1 {
+			s.reportFailure(ErrTooManyAttempts, cmp.Or(candidates...), from)
+		}
+		if count > counter.limit {
+			return nil, ErrTooManyAttempts
 		}
 	}
 	return func() {
@@ -47,12 +67,23 @@ func (s *Service) countPasswordAttempt(ctx context.Context, email, address strin
 	}, nil
 }
 
-func (s *Service) count(ctx context.Context, name []byte, limit int) error {
-	count, err := s.store.CountAttempt(ctx, name, attemptWindow)
-	if err == nil && count > limit {
-		return ErrTooManyAttempts
+// reportFailure journals and logs a wrong password or the start of a lockout. user is nil for an address that is
+// nobody's, which is not recorded, because it may be a password. It does not wait: that would tell who exists.
+//
+// The limit for one email address bounds a user's wrong passwords. All else shares a rate, so that a flood neither
+// fills the journal nor hides an attack on somebody.
+func (s *Service) reportFailure(cause *fault.Error, user *snapshot.User, address string) {
+	if (user == nil || cause == ErrTooManyAttempts) && !s.failures.Allow() {
+		return
 	}
-	return err
+	who := &identity.Person{Workspace: store.DefaultWorkspace, Channel: policy.ChannelPortal}
+	if user != nil {
+		who = browser(user)
+	}
+	event := journal.Refusal(who, cause.Code, "sign_in", "session", "password")
+	event.Message = "From " + journal.Name(address) + "."
+	s.journal.AddEvent(event)
+	slog.Warn("a sign-in was refused", "reason", cause.Code, "user", who.Email, "address", address)
 }
 
 // attemptName is a digest because what is typed as an email address is sometimes a password.

@@ -25,7 +25,7 @@ type Proof struct {
 // verify checks the proof against the first of the candidates who has a password. It does the same work
 // whether or not there is one. With ErrWrongPassword it still returns that candidate, if any.
 func (s *Service) verify(ctx context.Context, email string, candidates []*snapshot.User, proof Proof) (*snapshot.User, *store.Password, error) {
-	forgive, err := s.countPasswordAttempt(ctx, email, proof.Address)
+	forgive, err := s.countPasswordAttempt(ctx, email, candidates, proof.Address)
 	if err != nil {
 		return nil, nil, err
 	}

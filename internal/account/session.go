@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,12 +35,12 @@ func browser(user *snapshot.User) *identity.Person {
 // SignIn opens a session. Without a workspace it takes the first in which the address has a password.
 func (s *Service) SignIn(ctx context.Context, workspace, email string, proof Proof) (*Session, error) {
 	email = strings.ToLower(strings.TrimSpace(email))
-	user, password, err := s.verify(ctx, email, s.usersWith(workspace, email), proof)
+	candidates := s.usersWith(workspace, email)
+	user, password, err := s.verify(ctx, email, candidates, proof)
+	if errors.Is(err, ErrWrongPassword) {
+		s.reportFailure(ErrWrongPassword, cmp.Or(user, cmp.Or(candidates...)), proof.Address)
+	}
 	if err != nil {
-		if user != nil {
-			// Not waited for, because the wait would tell that the user exists.
-			s.journal.AddEvent(journal.Refusal(browser(user), ErrWrongPassword.Code, "sign_in", "session", "password"))
-		}
 		return nil, err
 	}
 	session, err := s.openSession(ctx, browser(user), "password", func(q *store.Queries) error { return q.PinPassword(ctx, password) })

@@ -151,11 +151,7 @@ func (d *decoder) fillStruct(node *yaml.Node, path string, into reflect.Value) {
 	d.members(node, path, map[string]*yaml.Node{}, func(key, value *yaml.Node) {
 		if at := slices.IndexFunc(fields, func(f field) bool { return f.name == key.Value }); at >= 0 {
 			d.lines[child(path, key.Value)] = key.Line
-			if fields[at].Tag.Get("restricts") != "" && isBlank(value) {
-				d.fail(key, child(path, key.Value), "is blank; give it a value, or leave it out")
-				return
-			}
-			d.value(value, child(path, key.Value), into.FieldByIndex(fields[at].Index))
+			d.field(fields[at], key, value, child(path, key.Value), into.FieldByIndex(fields[at].Index))
 			return
 		}
 		what := "field"
@@ -166,11 +162,20 @@ func (d *decoder) fillStruct(node *yaml.Node, path string, into reflect.Value) {
 	})
 }
 
-// isBlank reports a null, or text with nothing in it. In a field tagged restricts:"true", that is a restriction
-// which its author meant and did not get, as when a template's variable is not set.
-func isBlank(node *yaml.Node) bool {
-	node = cmp.Or(node.Alias, node)
-	return node.Kind == yaml.ScalarNode && (node.ShortTag() == tagNull || strings.TrimSpace(node.Value) == "")
+// field refuses a value that would be stored as if it had been left out, which is not what its author meant:
+// a blank where a restriction goes, as when a template's variable is not set, or a 0 that would mean the default.
+func (d *decoder) field(f field, key, value *yaml.Node, path string, into reflect.Value) {
+	node := cmp.Or(value.Alias, value)
+	blank := node.Kind == yaml.ScalarNode && (node.ShortTag() == tagNull || strings.TrimSpace(node.Value) == "")
+	if blank && f.Tag.Get("restricts") != "" {
+		d.fail(key, path, "is blank; give it a value, or leave it out")
+		return
+	}
+	before := len(d.problems)
+	d.value(value, path, into)
+	if !blank && len(d.problems) == before && into.CanInt() && into.IsZero() && f.Tag.Get("zero") == "" {
+		d.fail(key, path, "must be more than 0; give a larger value, or leave it out")
+	}
 }
 
 func (d *decoder) fillSlice(node *yaml.Node, path string, into reflect.Value) {

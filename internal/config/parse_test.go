@@ -181,6 +181,28 @@ func TestABlankRestrictionIsRefused(t *testing.T) {
 	require.Empty(t, parse(t, "users:\n- email: a@example.com\n  name:\n  groups:\nagents:\n").Users[0].Groups, "other blanks are harmless")
 }
 
+func TestAZeroThatWouldMeanTheDefaultIsRefused(t *testing.T) {
+	t.Parallel()
+	for field, text := range map[string]string{
+		"max_pending_per_key": "workspace: {max_pending_per_key: 0}",
+		"gate_retention":      "workspace: {gate_retention: 0s}",
+		"journal_retention":   "workspace: {journal_retention: 0d}",
+		"approval_expires":    "agents: [{name: a, approval_expires: 0m}]",
+		"max_steps":           "agents: [{name: a, max_steps: 0}]",
+		"quorum":              withAction("hold: {quorum: 0}"),
+		"expires":             withAction("hold: {expires: 0s}"),
+	} {
+		problems := errorsOf(t, text)
+		require.Len(t, problems, 1)
+		require.Contains(t, problems[0], field+": must be more than 0")
+	}
+	parse(t, "servers: [{name: main, wait: 0s}]")
+
+	_, warnings, err := config.Validate(config.Input{Text: "workspace: {gate_retention: 1h}"})
+	require.NoError(t, err)
+	require.Contains(t, describe(warnings)[0], "a repeat more than 1h later runs again")
+}
+
 func TestABareHoldHolds(t *testing.T) {
 	t.Parallel()
 	require.Equal(t, &policy.Hold{}, parse(t, withAction("hold:")).Servers[0].Rules[0].Actions[0].Hold)

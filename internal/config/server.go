@@ -24,7 +24,7 @@ type Server struct {
 
 	OnPause policy.OnPause `json:"on_pause,omitempty" doc:"Whether an autonomy pause over MCP is denied, which is the default, or held for approval."`
 
-	Wait policy.Duration `json:"wait,omitzero" doc:"How long a held call over MCP waits for a decision before it answers pending, up to 10m. The default is 0s."`
+	Wait policy.Duration `json:"wait,omitzero" zero:"allowed" doc:"How long a held call over MCP waits for a decision before it answers pending, up to 10m. The default is 0s."`
 
 	Scripts bool          `json:"scripts,omitzero" doc:"Offers the script tool over MCP."`
 	Target  Target        `json:"target,omitzero" doc:"Who is told about its held calls."`

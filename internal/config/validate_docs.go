@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdpoint/holdpoint/internal/flow"
 	"github.com/holdpoint/holdpoint/policy"
@@ -13,6 +14,9 @@ import (
 
 // maxWait is well past the time for which any MCP client waits for a reply.
 const maxWait = policy.Duration(policy.AutonomyExpires)
+
+// shortRetention is the day for which clients commonly count on an idempotency key. A shorter retention draws a warning.
+const shortRetention = 24 * time.Hour
 
 // leadingField is a field's name at the start of an error of kinds.Spec.Validate.
 var leadingField = regexp.MustCompile(`^([a-z_]+(?:\.[a-z_]+|\[\d+\])*): `)
@@ -65,6 +69,9 @@ func (w *Workspace) validate(v *validator) {
 	v.toolRefs("disabled_tools", w.DisabledTools)
 	if w.MaxPendingPerKey < 0 {
 		v.fail("max_pending_per_key", "must be at least 1")
+	}
+	if w.KeepGatesFor() < shortRetention {
+		v.warn("gate_retention", "an Idempotency-Key is forgotten with its call, so a repeat more than %s later runs again", w.GateRetention)
 	}
 	v.target(w.Target)
 }

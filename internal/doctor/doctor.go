@@ -90,7 +90,7 @@ func (d *Doctor) database(ctx context.Context, _ *identity.Person, found *checks
 func (d *Doctor) temporal(ctx context.Context, _ *identity.Person, found *checks) {
 	switch workers, err := d.Workers(ctx); {
 	case err != nil:
-		found.add("temporal", Failed, "It does not answer, so approved calls and notes wait. Check --temporal-address and its credentials.")
+		found.add("temporal", Failed, "Approved calls and notes wait. Check --temporal-address, --temporal-namespace and the credentials: %.300v", err)
 	case workers == 0:
 		found.add("temporal", Failed, "No worker polls the task queue yet, so approved calls wait.")
 	default:

@@ -6,6 +6,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Kind is the class of a fault. The edge of the program turns it into a status.
@@ -30,6 +31,9 @@ type Error struct {
 	Code    string
 	Message string
 	Details []Detail
+
+	// RetryAfter is how long a TooMany lasts at most, where that is more than a second.
+	RetryAfter time.Duration
 }
 
 // Detail places one of several problems in the input.
@@ -43,6 +47,12 @@ type Detail struct {
 // New returns a fault whose message is formatted as by fmt.Sprintf.
 func New(kind Kind, code, format string, args ...any) *Error {
 	return &Error{Kind: kind, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Lasting sets RetryAfter on a new fault.
+func (e *Error) Lasting(d time.Duration) *Error {
+	e.RetryAfter = d
+	return e
 }
 
 func (e *Error) Error() string { return e.Message }

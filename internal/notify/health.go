@@ -44,7 +44,7 @@ func (s *Service) Test(ctx context.Context, by *identity.Person, ref config.Ref)
 			"There is nowhere to send a test. %s", firstStep(ref))
 	}
 	if taken, err := s.store.TakeRate(ctx, "tests "+w.Name+" "+by.Email, testsPerMinute, time.Minute); !taken {
-		return nil, cmp.Or[error](err, fault.New(fault.TooMany, "too_many_tests", "You can send %d tests a minute. Wait a little.", testsPerMinute))
+		return nil, cmp.Or[error](err, fault.New(fault.TooMany, "too_many_tests", "You can send %d tests a minute. Wait a little.", testsPerMinute).Lasting(time.Minute))
 	}
 	if err := s.store.Journal(ctx, journal.Change(by, "test", string(ref.Kind), ref.Name)); err != nil {
 		return nil, err

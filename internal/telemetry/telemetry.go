@@ -3,6 +3,7 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -14,6 +15,7 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/holdpoint/holdpoint/internal/netguard"
 	"github.com/holdpoint/holdpoint/internal/version"
 )
 
@@ -29,14 +31,12 @@ type Flags struct {
 // Start sets the default logger. It returns a tracer, which is nil without an endpoint, and a function that
 // sends the last spans. The standard OTEL_* variables set sampling, headers and resource attributes.
 func (f *Flags) Start(ctx context.Context) (_ trace.Tracer, flush func(), err error) {
-	options := &slog.HandlerOptions{Level: f.LogLevel}
-	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
-	if f.LogFormat == "json" {
-		handler = slog.NewJSONHandler(os.Stderr, options)
-	}
-	slog.SetDefault(slog.New(handler))
+	slog.SetDefault(f.logger(os.Stderr, f.LogLevel))
 	if f.OTLPEndpoint == "" {
 		return nil, func() {}, nil
+	}
+	if netguard.CheckURL(f.OTLPEndpoint) != nil {
+		return nil, nil, errors.New("--otlp-endpoint must be an http:// or https:// address, such as http://localhost:4317")
 	}
 	exporter, err := otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(f.OTLPEndpoint))
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
@@ -50,7 +51,7 @@ func Start(tb testing.TB, configuration string, adjust ...func(*service.Options)
 	h := run(tb, service.Options{
 		DatabaseURL: storetest.URL(tb), EncryptionKey: storetest.Key,
 		Temporal: client.Options{HostPort: address, Namespace: "holdpoint"}, TaskQueue: id.New("test"),
-		AdminToken: secret.NewToken(auth.AdminTokenPrefix),
+		AdminToken: secret.NewToken(auth.AdminTokenPrefix), Drain: 25 * time.Second,
 	}, new(sync.Map), adjust)
 	if configuration != "" {
 		h.Apply(configuration)

@@ -118,7 +118,20 @@ func (s *Site) Error(c *gin.Context, err error) {
 // It also tells the guard, which journals a 403 under the fault's code.
 func Refusal(c *gin.Context, err error) *problem.Problem {
 	_ = c.Error(err)
-	return problem.Of(err)
+	p := problem.Of(err)
+	p.SetHeaders(c.Header)
+	return p
+}
+
+// Refuse is Refusal for a page that is shown with or without an error: it gives the page the problem's status.
+// It returns nil for nil.
+func (page *Page) Refuse(c *gin.Context, err error) *problem.Problem {
+	if err == nil {
+		return nil
+	}
+	p := Refusal(c, err)
+	page.Status = p.Status
+	return p
 }
 
 // Form reads a posted form of up to MaxForm bytes. Browsers send every line break as CRLF; here they are LF again.

@@ -29,8 +29,9 @@ var ErrInUse = errors.New("in use by another Holdpoint")
 
 // Dir is a data directory that this process holds.
 type Dir struct {
-	path string
-	lock *flock.Flock
+	path    string
+	lock    *flock.Flock
+	madeKey bool
 }
 
 // Open creates the directory if need be and holds it until Close.

@@ -20,6 +20,7 @@ func (d *Dir) Key() ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		key := secret.NewKey()
+		d.madeKey = true
 		return key, d.SetKey(key)
 	}
 	if err != nil {
@@ -38,4 +39,12 @@ func (d *Dir) SetKey(key []byte) error {
 		return fmt.Errorf("cannot save the encryption key: %w", err)
 	}
 	return nil
+}
+
+// DiscardNewKey removes the key if Key has just made it, for when the data turns out to have another.
+func (d *Dir) DiscardNewKey() error {
+	if !d.madeKey {
+		return nil
+	}
+	return os.Remove(filepath.Join(d.path, keyFile))
 }
