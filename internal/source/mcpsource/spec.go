@@ -18,30 +18,21 @@ const defaultTimeout = 5 * time.Minute
 
 // Spec says where an MCP server is: a command to run, or an address to call.
 type Spec struct {
-	// Command is the program and its arguments, run without a shell.
-	Command []string `json:"command,omitempty"`
+	Command []string `json:"command,omitempty" doc:"The program and its arguments, run without a shell."`
 
-	// Env is all that the command sees of the environment, beside the basics that a program needs to start.
-	Env map[string]string `json:"env,omitempty" secret:"true"`
+	Env map[string]string `json:"env,omitempty" secret:"true" doc:"All that the command sees of the environment, beside the basics that a program needs to start. The values are credentials."`
 
-	// Dir is the command's working directory.
-	Dir string `json:"dir,omitempty"`
+	Dir string `json:"dir,omitempty" doc:"The command's working directory."`
 
-	// URL is the server's streamable HTTP endpoint.
-	URL string `json:"url,omitempty"`
+	URL string `json:"url,omitempty" doc:"The server's streamable HTTP endpoint."`
 
-	// Headers go with every request to URL.
-	Headers map[string]string `json:"headers,omitempty" secret:"true"`
+	Headers map[string]string `json:"headers,omitempty" secret:"true" doc:"Sent with every request to url. The values are credentials."`
 
-	// Secrets holds the value of each {{NAME}} in the command's arguments, or in the URL's path and query.
-	Secrets map[string]string `json:"secrets,omitempty" secret:"true"`
+	Secrets map[string]string `json:"secrets,omitempty" secret:"true" doc:"The value of each {{NAME}} in the command's arguments, or in the URL's path and query. They are credentials."`
 
-	// CredentialIn names the variable (for a command) or header (for a URL) that carries a user's own credential.
-	// The default for a URL is Authorization, as a bearer token.
-	CredentialIn string `json:"credential_in,omitempty"`
+	CredentialIn string `json:"credential_in,omitempty" doc:"The variable (for a command) or header (for a URL) that carries a user's own credential. The default for a URL is Authorization, as a bearer token."`
 
-	// Timeout is how long a call may take, such as "30s". The default is five minutes.
-	Timeout string `json:"timeout,omitempty"`
+	Timeout string `json:"timeout,omitempty" doc:"How long a call may take, such as 30s. The default is 5m."`
 }
 
 // Validate reports the first thing wrong with the spec. The error quotes no secret.
