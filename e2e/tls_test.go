@@ -137,7 +137,7 @@ func TestItSignsInToTemporal(t *testing.T) {
 			namespace := newNamespace()
 			s := newSite(t, "--database-url", storetest.URL(t), "--temporal-address", front, "--temporal-namespace", namespace, "--temporal-ca", server.certFile)
 			s.serve()
-			require.Regexp(t, `failed +temporal`, s.fails("doctor"), "without its credential")
+			require.Regexp(t, `failed +temporal.*Unauthorized`, s.fails("doctor"), "without its credential")
 			require.NoError(t, s.Stop())
 
 			s.flags = append(s.flags, c.flags...)

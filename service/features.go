@@ -1,6 +1,8 @@
 package service
 
 import (
+	"context"
+
 	sdk "go.temporal.io/sdk/worker"
 
 	"github.com/holdpoint/holdpoint/activities"
@@ -8,7 +10,9 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/rest"
 	"github.com/holdpoint/holdpoint/apiserver/slack"
+	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/config"
+	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/internal/notify/slackapp"
 	"github.com/holdpoint/holdpoint/internal/sso"
@@ -55,6 +59,11 @@ func (s *Service) addNotifications() {
 	s.Worker.Register = append(s.Worker.Register, func(r sdk.Registry) { r.RegisterActivity(&activities.Notices{Service: s.Notify}) })
 	s.loops = append(s.loops, s.Notify.Run)
 	s.Manage.Failing = s.Notify.Warnings
+	if s.Notify.Senders().Mail {
+		s.Accounts.Mail = func(ctx context.Context, by *identity.Person, link *account.Link) error {
+			return s.Notify.MailLink(ctx, by, link.Email, link.Purpose, s.Guard.URL(link.Path), link.ExpiresAt)
+		}
+	}
 	rest.RegisterNotifications(s.API, s.Notify)
 	if app := s.Notify.Slack(); app != nil {
 		clicks := slack.New(app, s.Gate, s.Policy, s.Store)

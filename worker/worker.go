@@ -62,6 +62,8 @@ type Worker struct {
 	// searchable says that the namespace has Holdpoint's search attributes.
 	searchable atomic.Bool
 	started    chan struct{}
+	// startErr is how the last attempt to start went.
+	startErr atomic.Pointer[error]
 }
 
 // New returns a worker that does nothing until Run.
@@ -70,8 +72,11 @@ func New(o Options) *Worker { return &Worker{Options: o, started: make(chan stru
 // Started is closed once the worker has reached Temporal.
 func (w *Worker) Started() <-chan struct{} { return w.started }
 
-// Pollers returns how many workers Temporal has lately seen on the task queue.
+// Pollers returns how many workers Temporal has lately seen on the task queue, or why this one cannot start.
 func (w *Worker) Pollers(ctx context.Context) (int, error) {
+	if err := w.startErr.Load(); err != nil && *err != nil {
+		return 0, *err
+	}
 	queue, err := w.Client.DescribeTaskQueue(ctx, w.TaskQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	return len(queue.GetPollers()), err
 }
@@ -81,6 +86,7 @@ func (w *Worker) Run(ctx context.Context) {
 	var running sdk.Worker
 	loop.Until(ctx, connectAgainAfter, "Temporal cannot be reached; held calls wait in PostgreSQL", func() (done bool, err error) {
 		running, err = w.start(ctx)
+		w.startErr.Store(&err)
 		return err == nil, err
 	})
 	if running == nil {

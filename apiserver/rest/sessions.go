@@ -53,6 +53,9 @@ type OneTimeLink struct {
 	Email     string            `json:"email"`
 	URL       string            `json:"url"`
 	ExpiresAt time.Time         `json:"expires_at"`
+
+	Mailed      bool   `json:"mailed" doc:"The link went to the user by email."`
+	MailProblem string `json:"mail_problem,omitempty" doc:"Why it did not, where there is a mail server."`
 }
 
 // UserPath is the path of one user.
@@ -107,7 +110,7 @@ func RegisterSessions(api *auth.API) {
 		if err != nil {
 			return nil, err
 		}
-		return reply(OneTimeLink{link.Purpose, link.Email, guard.URL(link.Path), link.ExpiresAt}, nil)
+		return reply(OneTimeLink{link.Purpose, link.Email, guard.URL(link.Path), link.ExpiresAt, link.Mailed, link.MailProblem}, nil)
 	}
 	auth.Register(api, admin, operation("invite", http.MethodPost, "/v1/invitations", tag, "Add a user and make their link; not with a personal token"),
 		func(ctx context.Context, in *struct{ Body Invitation }) (*Reply[OneTimeLink], error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // A schedule's time zone must mean the same on a replica that has no zone files.
 
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"

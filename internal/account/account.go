@@ -46,6 +46,9 @@ var ErrUnauthenticated = fault.New(fault.Unauthenticated, "unauthenticated", "Th
 
 // Service manages credentials. It is safe for concurrent use.
 type Service struct {
+	// Mail sends a new link to its user. It is nil without a mail server, and its error may be shown.
+	Mail func(ctx context.Context, by *identity.Person, link *Link) error
+
 	store     *store.Store
 	snapshots *snapshot.Cache
 	journal   *journal.Writer
@@ -156,17 +159,8 @@ func emailOf(w *snapshot.Workspace, userID string) string {
 	return ""
 }
 
-func needScope(by *identity.Person, scope identity.Scope) error {
-	if by.Can(scope) {
-		return nil
-	}
-	return ErrScope(scope)
-}
-
 // ErrScope returns the fault for a credential that lacks a scope.
-func ErrScope(scope identity.Scope) error {
-	return fault.New(fault.Forbidden, "scope_required", "This takes a browser session, or a personal token with the %s scope.", scope)
-}
+func ErrScope(scope identity.Scope) error { return identity.ErrScope(scope) }
 
 // Status is whether a key or token works.
 type Status string

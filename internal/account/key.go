@@ -50,7 +50,7 @@ func (s *Service) CreateKey(ctx context.Context, by *identity.Person, req NewKey
 }
 
 func (s *Service) createKey(ctx context.Context, by *identity.Person, req NewKey, kind store.KeyKind, hash []byte) (*Key, error) {
-	if err := needScope(by, identity.Manage); err != nil {
+	if err := by.Need(identity.Manage); err != nil {
 		return nil, err
 	}
 	w, user, err := s.subject(by, req.User)
@@ -141,7 +141,7 @@ func (s *Service) RevokeKey(ctx context.Context, by *identity.Person, keyID stri
 
 // changeKey edits a live key that is the person's own, or anybody's for an admin.
 func (s *Service) changeKey(ctx context.Context, by *identity.Person, keyID, action string, edit func(*store.Key) error) (key *Key, err error) {
-	if err := needScope(by, identity.Manage); err != nil {
+	if err := by.Need(identity.Manage); err != nil {
 		return nil, err
 	}
 	w, err := s.Workspace(by.Workspace)

@@ -36,6 +36,10 @@ type Link struct {
 
 	// Path is the link's address below the public URL. It holds the secret, and is set only on a new link.
 	Path string
+
+	// Mailed says that a new link went to its user. If that was tried and failed, MailProblem says why.
+	Mailed      bool
+	MailProblem string
 }
 
 // CreateLink makes an invitation for a user who has no password, or a reset link for one who has,
@@ -61,7 +65,21 @@ func (s *Service) CreateLink(ctx context.Context, by *identity.Person, email str
 		link, err = issue(ctx, q, by, &store.Link{Workspace: w.Name, Purpose: purpose, UserID: user.ID}, user.Policy.Email)
 		return err
 	})
+	if err == nil {
+		s.mail(ctx, by, link)
+	}
 	return link, err
+}
+
+// mail leaves the link good when it fails, for its maker to pass on.
+func (s *Service) mail(ctx context.Context, by *identity.Person, link *Link) {
+	if s.Mail == nil {
+		return
+	}
+	err := s.Mail(ctx, by, link)
+	if link.Mailed = err == nil; err != nil {
+		link.MailProblem = err.Error()
+	}
 }
 
 // mayIssue guards links, because whoever holds one can become its user, and so decide.
@@ -84,13 +102,14 @@ func issue(ctx context.Context, q *store.Queries, by *identity.Person, row *stor
 	if err := q.PutLink(ctx, secret.HashOf(plain), row); err != nil {
 		return nil, err
 	}
+	link := &Link{Purpose: row.Purpose, Workspace: row.Workspace, Email: email, ExpiresAt: row.ExpiresAt, Path: LinkPaths[row.Purpose] + "?token=" + plain}
 	event := journal.Change(by, "create", string(row.Purpose)+"_link", email)
-	return &Link{row.Purpose, row.Workspace, email, row.ExpiresAt, LinkPaths[row.Purpose] + "?token=" + plain}, q.Journal(ctx, event)
+	return link, q.Journal(ctx, event)
 }
 
 // WithdrawLink ends the user's open link.
 func (s *Service) WithdrawLink(ctx context.Context, by *identity.Person, email string) error {
-	if err := needScope(by, identity.Manage); err != nil {
+	if err := by.Need(identity.Manage); err != nil {
 		return err
 	}
 	_, user, err := s.subject(by, email)
@@ -188,5 +207,8 @@ func (s *Service) Invite(ctx context.Context, by *identity.Person, user *config.
 		}
 		return err
 	})
+	if err == nil {
+		s.mail(ctx, by, link)
+	}
 	return link, err
 }

@@ -101,7 +101,7 @@ func (s *Service) Tokens(ctx context.Context, by *identity.Person, page Page) ([
 
 // RevokeToken ends one of the person's tokens, or anybody's for an admin. Revoking it again changes nothing.
 func (s *Service) RevokeToken(ctx context.Context, by *identity.Person, tokenID string) error {
-	if err := needScope(by, identity.Manage); err != nil {
+	if err := by.Need(identity.Manage); err != nil {
 		return err
 	}
 	w, err := s.Workspace(by.Workspace)

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/fault"
@@ -54,11 +53,11 @@ func (c *Catalog) find(by *identity.Person, scope identity.Scope, name string) (
 	src := c.source(by.Workspace, name)
 	switch {
 	case !by.Can(scope):
-		return nil, fault.New(fault.Forbidden, "missing_scope", "This needs a credential with the %s scope.", scope)
+		return nil, identity.ErrScope(scope)
 	case src == nil:
 		return nil, fault.New(fault.NotFound, "source_not_found", "There is no such source.")
-	case !by.Role.IsAdmin() && !strings.EqualFold(src.Doc.Owner, by.Email):
-		return nil, fault.New(fault.Forbidden, "not_owner", "Only the source's owner or an admin may do this.")
+	case !by.Manages(src.Doc.Owner):
+		return nil, fault.New(fault.Forbidden, "admin_required", "Only the source's owner or an admin may do this.")
 	}
 	return src, nil
 }
@@ -132,7 +131,7 @@ func (c *Catalog) Accept(ctx context.Context, by *identity.Person, name string, 
 		return err
 	}
 	if !by.Role.IsAdmin() {
-		return fault.New(fault.Forbidden, "admin_only", "Only an admin may accept a change to a source's tools.")
+		return fault.New(fault.Forbidden, "admin_required", "Only an admin may accept a change to a source's tools.")
 	}
 	return c.cache.Change(ctx, by.Workspace, func(q *store.Queries) error {
 		l, err := loadLists(ctx, q, src.ID)

@@ -89,3 +89,12 @@ func Load(rows []*store.ConfigItem) (Stored, error) {
 	}
 	return stored, nil
 }
+
+// World returns the documents as the validator takes them, with no tool known.
+func (s Stored) World() *World {
+	world := NewWorld()
+	for ref, item := range s {
+		world.Docs[ref] = item.Doc
+	}
+	return world
+}

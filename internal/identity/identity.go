@@ -4,6 +4,7 @@ package identity
 import (
 	"slices"
 
+	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/policy"
 )
 
@@ -42,4 +43,22 @@ func DataDir(workspace string) *Person {
 // Can reports whether the credential has the scope. Whoever may manage or decide may also read.
 func (p *Person) Can(scope Scope) bool {
 	return slices.Contains(p.Scopes, scope) || scope == Read && len(p.Scopes) > 0
+}
+
+// Need is Can as an error.
+func (p *Person) Need(scope Scope) error {
+	if p.Can(scope) {
+		return nil
+	}
+	return ErrScope(scope)
+}
+
+// ErrScope returns the fault for a credential that lacks a scope.
+func ErrScope(scope Scope) error {
+	return fault.New(fault.Forbidden, "scope_required", "This takes a browser session, or a personal token with the %s scope.", scope)
+}
+
+// Manages reports whether the person may see and change a thing with this owner. One that has none is the admins'.
+func (p *Person) Manages(owner string) bool {
+	return p.Role.IsAdmin() || owner != "" && owner == p.Email
 }

@@ -72,7 +72,7 @@ func (s *Service) Export(ctx context.Context, by *identity.Person) (*config.File
 	if err != nil {
 		return nil, err
 	}
-	file, world := new(config.File), worldOf(w.Items)
+	file, world := new(config.File), w.Items.World()
 	for _, ref := range world.Refs() {
 		if doc := world.Docs[ref]; manages(by, doc) {
 			file.Add(config.Hide(doc))

@@ -32,7 +32,7 @@ func adminsOnly(what string, args ...any) *fault.Error {
 // manages reports whether the person may see all of a thing and change it: an admin, or its owner.
 func manages(by *identity.Person, doc config.Doc) bool {
 	owner := config.OwnerOf(doc)
-	return by.Role.IsAdmin() || owner != nil && *owner != "" && *owner == by.Email
+	return by.Role.IsAdmin() || owner != nil && by.Manages(*owner)
 }
 
 func notYours(ref config.Ref) error {

@@ -16,9 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
-	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
-	"github.com/holdpoint/holdpoint/policy"
 )
 
 // Service manages configuration. It is safe for concurrent use.
@@ -77,7 +75,7 @@ type Change struct {
 
 // current returns a workspace with every change that has been committed, and the person as they stand in it.
 func (s *Service) current(ctx context.Context, by *identity.Person, scope identity.Scope) (*snapshot.Workspace, *identity.Person, error) {
-	if err := needScope(by, scope); err != nil {
+	if err := by.Need(scope); err != nil {
 		return nil, nil, err
 	}
 	if err := s.snapshots.Refresh(ctx); err != nil {
@@ -97,38 +95,10 @@ func (s *Service) current(ctx context.Context, by *identity.Person, scope identi
 	return w, user.Person(by.Channel, by.Scopes...), nil
 }
 
-func needScope(by *identity.Person, scope identity.Scope) error {
-	if !by.Can(scope) {
-		return fault.New(fault.Forbidden, "scope_required", "This takes a browser session, or a personal token with the %s scope.", scope)
-	}
-	return nil
-}
-
 // worldOf returns what the validator knows of a workspace.
 func (s *Service) worldOf(w *snapshot.Workspace) *config.World {
-	world := worldOf(w.Items)
-	world.Senders, world.Compiled = s.senders, map[config.Ref]*policy.Rules{}
-	for _, server := range w.Servers {
-		world.Compiled[server.Doc.Ref()] = server.Policy.Rules
-	}
-	for name, src := range w.Sources {
-		world.Compiled[src.Doc.Ref()] = src.Policy.Rules
-		if src.Listed {
-			tools := make([]*source.Tool, len(src.Tools))
-			for i, tool := range src.Tools {
-				tools[i] = tool.Def
-			}
-			world.Tools[name] = tools
-		}
-	}
-	return world
-}
-
-func worldOf(stored config.Stored) *config.World {
-	world := config.NewWorld()
-	for ref, item := range stored {
-		world.Docs[ref] = item.Doc
-	}
+	world := w.World()
+	world.Senders = s.senders
 	return world
 }
 

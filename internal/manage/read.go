@@ -41,7 +41,7 @@ func (s *Service) List(ctx context.Context, by *identity.Person, kind config.Kin
 		return nil, err
 	}
 	var items []*Item
-	for _, ref := range worldOf(w.Items).Refs() {
+	for _, ref := range w.Items.World().Refs() {
 		if ref.Kind != kind {
 			continue
 		}

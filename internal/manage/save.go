@@ -120,7 +120,7 @@ func PutUser(ctx context.Context, q *store.Queries, by *identity.Person, user *c
 	if err != nil {
 		return nil, err
 	}
-	p := newPlan(by, stored, worldOf(stored))
+	p := newPlan(by, stored, stored.World())
 	if err := p.replace(user, AnyRevision); err != nil {
 		return nil, err
 	}

@@ -184,11 +184,11 @@ func (s *Service) managed(ctx context.Context, by *identity.Person, scope identi
 	if w == nil || w.Items[ref] == nil && ref != config.Settings {
 		return nil, fault.New(fault.NotFound, "not_found", "There is no such %s.", ref.Kind)
 	}
-	var owner *string
-	if item := w.Items[ref]; item != nil {
-		owner = config.OwnerOf(item.Doc)
+	var owner string
+	if item := w.Items[ref]; item != nil && config.OwnerOf(item.Doc) != nil {
+		owner = *config.OwnerOf(item.Doc)
 	}
-	if !by.Can(scope) || !by.Role.IsAdmin() && (owner == nil || *owner != by.Email) {
+	if !by.Can(scope) || !by.Manages(owner) {
 		return nil, fault.New(fault.Forbidden, "admin_required", "Only its owner or an admin may manage %s.", named(ref))
 	}
 	return w, nil

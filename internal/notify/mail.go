@@ -93,9 +93,13 @@ var (
 )
 
 func (m *Mailer) send(ctx context.Context, to string, n *note) *failure {
-	w, message := n.wording(), mail.NewMsg(mail.WithNoDefaultUserAgent())
+	return m.write(ctx, to, n.id, n.wording())
+}
+
+func (m *Mailer) write(ctx context.Context, to, messageID string, w *wording) *failure {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	message.Subject(w.Title)
-	message.SetMessageIDWithValue(n.id + "@holdpoint")
+	message.SetMessageIDWithValue(messageID + "@holdpoint")
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 	client, err := mail.NewClient(m.host, m.options...)
 	if errors.Join(err, message.From(m.from), message.To(to),

@@ -2,14 +2,17 @@ package notify_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdpoint/holdpoint/apiserver/rest"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/notify"
 	"github.com/holdpoint/holdpoint/policy"
 	"github.com/holdpoint/holdpoint/service"
+	"github.com/holdpoint/holdpoint/service/servicetest"
 )
 
 func TestTheTargetAndTheNamedApproversAreMailedOverTLS(t *testing.T) {
@@ -50,6 +53,30 @@ func TestATitleWithLineBreaksAndMarkupStaysOneLineOfText(t *testing.T) {
 	require.Equal(t, title, l.Subject)
 	require.Empty(t, l.Bcc)
 	require.NotContains(t, l.Text+w.slack.Await("COPS", title).Text, "made at run time")
+}
+
+func TestOneTimeLinksAreMailedToTheirUsers(t *testing.T) {
+	var server mailpit
+	w := start(t, server.in(t, "starttls"))
+	made := func(path, body string) rest.OneTimeLink {
+		return servicetest.Decode[rest.OneTimeLink](w.admin.Post(path, body).Want(http.StatusOK))
+	}
+	invitation := made("/v1/invitations", `{"email": "new@example.com"}`)
+	require.True(t, invitation.Mailed)
+	l := server.letters(1)[0]
+	require.Equal(t, "new@example.com You are invited to Holdpoint", l.To[0].Address+" "+l.Subject)
+	require.Contains(t, l.Text, invitation.URL)
+
+	w.SetPassword(member)
+	reset := made("/v1/users/"+member+"/link", "")
+	l = server.letters(2)[0]
+	require.Equal(t, member+" Choose a new Holdpoint password", l.To[0].Address+" "+l.Subject)
+	require.Contains(t, l.Text, reset.URL)
+
+	refused := made("/v1/invitations", `{"email": "new@example.org"}`)
+	require.False(t, refused.Mailed)
+	require.Contains(t, refused.MailProblem, "refused the message")
+	w.Anonymous().Get(strings.TrimPrefix(refused.URL, w.URL)).Want(http.StatusOK)
 }
 
 func TestMailThatCannotBeSentSaysWhy(t *testing.T) {

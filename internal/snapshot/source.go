@@ -48,6 +48,10 @@ type Tool struct {
 	schema func() (*policy.Schema, error)
 }
 
+func newTool(def *source.Tool, mayReplace []string) *Tool {
+	return &Tool{def, mayReplace, sync.OnceValues(func() (*policy.Schema, error) { return policy.CompileSchema(def.InputSchema) })}
+}
+
 // Opener opens a source. It does no I/O.
 type Opener func(workspace string, item *config.Item[*config.Source], allowPrivate bool) (source.Source, error)
 
@@ -125,9 +129,7 @@ func loadTools(ctx context.Context, q *store.Queries, sourceID string) ([]*Tool,
 			}
 			def = pin
 		}
-		tools = append(tools, &Tool{Def: def, MayReplace: mayReplace, schema: sync.OnceValues(func() (*policy.Schema, error) {
-			return policy.CompileSchema(def.InputSchema)
-		})})
+		tools = append(tools, newTool(def, mayReplace))
 	}
 	return tools, nil
 }

@@ -2,9 +2,6 @@ package snapshot
 
 import (
 	"strings"
-	"sync"
-
-	"github.com/holdpoint/holdpoint/policy"
 )
 
 // undeclared returns the tool that stands for a name which a local source takes without declaring it, or nil.
@@ -20,7 +17,7 @@ func (s *Server) undeclared(name string) *Served {
 		if def := src.Doc.Local.Other(own); def != nil {
 			// The tool is served for this call only: a snapshot never changes.
 			once := &Server{Item: s.Item, byName: map[string]*Served{}}
-			once.serve(src, &Tool{Def: def, schema: sync.OnceValues(func() (*policy.Schema, error) { return policy.CompileSchema(def.InputSchema) })})
+			once.serve(src, newTool(def, nil))
 			// A held call is found again by its served name, so that must be the real one, however long.
 			tool := once.Tools[0]
 			tool.Name = from + Separator + own

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -105,7 +104,7 @@ func (s *Server) offer(id string, def source.Tool, tier policy.Tier, listed bool
 		Policy: &policy.Source{Name: flow.Source}, Conn: call, Listed: true,
 	}
 	before := len(s.Tools)
-	s.serve(src, &Tool{Def: &def, schema: sync.OnceValues(func() (*policy.Schema, error) { return policy.CompileSchema(def.InputSchema) })})
+	s.serve(src, newTool(&def, nil))
 	if len(s.Tools) > before {
 		if s.Tools[before].bare.Tier = tier; !listed {
 			s.Tools = s.Tools[:before]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/identity"
+	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/policy"
 )
@@ -64,4 +65,24 @@ func (u *User) Person(channel policy.Channel, scopes ...identity.Scope) *identit
 type Agent struct {
 	*config.Item[*config.Agent]
 	Policy *policy.Agent
+}
+
+// World returns what the validator knows of the workspace. Its maps are the caller's own, and its documents are not.
+func (w *Workspace) World() *config.World {
+	world := w.Items.World()
+	world.Compiled = map[config.Ref]*policy.Rules{}
+	for _, server := range w.Servers {
+		world.Compiled[server.Doc.Ref()] = server.Policy.Rules
+	}
+	for name, src := range w.Sources {
+		world.Compiled[src.Doc.Ref()] = src.Policy.Rules
+		if src.Listed {
+			tools := make([]*source.Tool, len(src.Tools))
+			for i, tool := range src.Tools {
+				tools[i] = tool.Def
+			}
+			world.Tools[name] = tools
+		}
+	}
+	return world
 }

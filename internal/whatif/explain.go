@@ -72,7 +72,7 @@ func (s *Service) Explain(ctx context.Context, by *identity.Person, q Question) 
 	}
 	if q.Key != nil && q.Key.ID != "" {
 		caller := live.Callers[q.Key.ID]
-		if caller == nil || !owns(by, caller.User.Policy.Email) {
+		if caller == nil || !by.Manages(caller.User.Policy.Email) {
 			return nil, notFound("key", q.Key.ID)
 		}
 		q.User, q.Agent = caller.User.Policy.Email, caller.Agent.Policy.Name
@@ -80,7 +80,7 @@ func (s *Service) Explain(ctx context.Context, by *identity.Person, q Question) 
 	if by.UserID != "" {
 		q.User = cmp.Or(q.User, by.Email)
 	}
-	if !owns(by, config.KindUser.Ref(q.User).Name) {
+	if !by.Manages(config.KindUser.Ref(q.User).Name) {
 		return nil, errNotYours
 	}
 	m, err := s.modelOf(ctx, by, live, q.Candidate)
@@ -127,7 +127,7 @@ func (m *model) explain(by *identity.Person, in *policy.Call) (*Explanation, err
 	if d.Detail != "" {
 		e.Message += " " + d.Detail
 	}
-	if !owns(by, in.Source.Owner) || (in.Server.Name != "" && !owns(by, in.Server.Owner)) {
+	if !by.Manages(in.Source.Owner) || (in.Server.Name != "" && !by.Manages(in.Server.Owner)) {
 		return e, nil
 	}
 	e.Trace, e.Changed = d.Trace, d.Changed

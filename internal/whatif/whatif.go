@@ -15,7 +15,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/manage"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
-	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/policy"
 )
@@ -74,18 +73,7 @@ func (s *Service) modelOf(ctx context.Context, by *identity.Person, live *snapsh
 		}
 		return newModel(world, live), nil
 	}
-	world := config.NewWorld()
-	for ref, item := range live.Items {
-		world.Docs[ref] = item.Doc
-	}
-	for name, src := range live.Sources {
-		if src.Listed {
-			world.Tools[name] = make([]*source.Tool, len(src.Tools))
-		}
-		for i, tool := range src.Tools {
-			world.Tools[name][i] = tool.Def
-		}
-	}
+	world := live.World()
 	if candidate.Draft != nil {
 		if err := candidate.Draft.putInto(world, by); err != nil {
 			return nil, err
@@ -100,7 +88,7 @@ func (d *Draft) putInto(world *config.World, by *identity.Person) error {
 	switch {
 	case config.RulesOf(doc) == nil:
 		return notFound(string(d.Kind), d.Name)
-	case !owns(by, *config.OwnerOf(doc)):
+	case !by.Manages(*config.OwnerOf(doc)):
 		return fault.New(fault.Forbidden, "admin_required", "Only its owner or an admin may try rules on the %s.", ref)
 	}
 	draft := config.Clone(doc)
@@ -111,6 +99,7 @@ func (d *Draft) putInto(world *config.World, by *identity.Person) error {
 	// The second copy keeps the stored credentials out of the caller's rules.
 	draft = config.Clone(draft)
 	world.Docs[ref] = draft
+	delete(world.Compiled, ref)
 	problems := config.KeepSecrets(draft, doc)
 	var details []fault.Detail
 	for _, problem := range append(problems, world.Validate(ref)...) {
@@ -123,8 +112,6 @@ func (d *Draft) putInto(world *config.World, by *identity.Person) error {
 	}
 	return nil
 }
-
-func owns(by *identity.Person, owner string) bool { return by.Role.IsAdmin() || by.Email == owner }
 
 func invalid(format string, args ...any) error {
 	return fault.New(fault.Invalid, "invalid", format, args...)

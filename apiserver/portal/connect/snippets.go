@@ -2,10 +2,11 @@ package connect
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/holdpoint/holdpoint/internal/shell"
 )
 
 // Snippet is text to paste into one kind of client.
@@ -28,8 +29,8 @@ func SnippetsFor(baseURL, server, key string) []Snippet {
 		text, _ := json.Marshal(map[string]map[string]entry{section: {name: e}}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 		return string(text)
 	}
-	remote, add := entry{Type: "http", URL: address}, fmt.Sprintf("claude mcp add --transport http %s %s", quote(name), quote(address))
-	header := quote("Authorization: Bearer " + key)
+	remote, add := entry{Type: "http", URL: address}, fmt.Sprintf("claude mcp add --transport http %s %s", shell.Quote(name), shell.Quote(address))
+	header := shell.Quote("Authorization: Bearer " + key)
 	if key != "" {
 		remote.Headers, add = map[string]string{"Authorization": "Bearer " + key}, add+" \\\n  --header "+header
 	}
@@ -45,8 +46,6 @@ func SnippetsFor(baseURL, server, key string) []Snippet {
 		Snippet{"A client that only runs commands", "Its settings, with holdpoint on the PATH", settings("mcpServers", entry{
 			Command: "holdpoint", Args: []string{"connect", "--url", baseURL, "--server", server}, Env: map[string]string{"HOLDPOINT_KEY": key},
 		})},
-		Snippet{"curl", "List the tools", fmt.Sprintf("curl %s \\\n  --header %s", quote(baseURL+"/v1/servers/"+server+"/tools"), header)},
+		Snippet{"curl", "List the tools", fmt.Sprintf("curl %s \\\n  --header %s", shell.Quote(baseURL+"/v1/servers/"+server+"/tools"), header)},
 	)
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -19,8 +18,6 @@ const (
 	turnsShown   = 30
 	threadsShown = 6
 
-	// bytesShown is the most of a call's arguments or result that the page holds.
-	bytesShown  = 20_000
 	titleLength = 60
 )
 
@@ -73,7 +70,7 @@ func (v *view) listThreads(latest []*turns.Turn) {
 		if t.Input.Direct {
 			title = t.Steps[0].Calls[0].Tool
 		}
-		v.recent = append(v.recent, ui.Link{Label: cut(title, titleLength), URL: v.link(pagePath, "thread", t.ThreadID, "server", t.Server)})
+		v.recent = append(v.recent, ui.Link{Label: ui.Cut(title, titleLength), URL: v.link(pagePath, "thread", t.ThreadID, "server", t.Server)})
 	}
 }
 
@@ -107,19 +104,4 @@ func (e *exchange) draft() string {
 		return ""
 	}
 	return e.Draft.Text()
-}
-
-// readable indents JSON without touching its numbers, and cuts what is long.
-func readable(text string) string {
-	if value := jsontext.Value(text); len(text) <= bytesShown && value.Indent(jsontext.WithIndent("  ")) == nil {
-		text = string(value)
-	}
-	return cut(text, bytesShown)
-}
-
-func cut(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
 }

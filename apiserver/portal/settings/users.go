@@ -36,13 +36,19 @@ func (p *pages) invite(v *visit) error {
 }
 
 func (p *pages) showLink(v *visit, link *account.Link, err error) error {
-	if err == nil {
-		v.secret = &secretNote{
-			"Send this link to " + link.Email, ui.Capital(string(link.Purpose)) + " link", p.guard.URL(link.Path),
-			"Whoever opens it chooses the password. It works once, until " + link.ExpiresAt.UTC().Format("2 Jan, 15:04 UTC") + ", and is not shown again.",
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	v.secret = &secretNote{
+		"Send this link to " + link.Email, ui.Capital(string(link.Purpose)) + " link", p.guard.URL(link.Path),
+		"Whoever opens it chooses the password. It works once, until " + link.ExpiresAt.UTC().Format("2 Jan, 15:04 UTC") + ", and is not shown again.",
+	}
+	if link.Mailed {
+		v.secret.title = "This link was mailed to " + link.Email
+	} else if link.MailProblem != "" {
+		v.secret.advice += " It was not mailed: " + link.MailProblem + "."
+	}
+	return nil
 }
 
 func (v *visit) user() (*snapshot.User, error) {

@@ -357,7 +357,7 @@ func usersPage(v *visit, methods map[string]*store.SignInMethods) templ.Componen
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("Invite somebody", "You get a link to send them, with which they choose a password.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("Invite somebody", "They choose a password with a one-time link, which is mailed to them if there is a mail server.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

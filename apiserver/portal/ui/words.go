@@ -1,11 +1,14 @@
 package ui
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Tone is the colour of a badge or a notice.
@@ -98,3 +101,23 @@ func relative(t time.Time) string {
 
 func machineTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 func exactTime(t time.Time) string   { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
+
+// Cut shortens text to at most so many characters, the last of which is then an ellipsis.
+func Cut(text string, most int) string {
+	if utf8.RuneCountInString(text) <= most {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", max(most-1, 0), text)
+}
+
+// MostShown bounds one value on a page, in characters. The API has all of it.
+const MostShown = 20_000
+
+// Readable indents JSON without touching its numbers, and cuts what is long. Other text is only cut.
+func Readable[T ~string | ~[]byte](text T) string {
+	value := jsontext.Value(string(text))
+	if len(value) > MostShown || value.Indent(jsontext.WithIndent("  ")) != nil {
+		return Cut(string(text), MostShown)
+	}
+	return Cut(string(value), MostShown)
+}

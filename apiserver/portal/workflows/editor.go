@@ -65,7 +65,7 @@ func (p *Pages) openEditor(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
-		if !manages(person, item.Doc) {
+		if !person.Manages(item.Doc.Owner) {
 			return errNotManaged
 		}
 		e.text, e.revision = config.YAML(item.Doc), item.Revision

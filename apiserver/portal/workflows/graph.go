@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/internal/flow"
@@ -107,7 +106,7 @@ func (g *graph) list(nodes []flow.Node, corner point) (width, height int) {
 				track := claim(&busy, from, into.y)
 				x := corner.x + width + (track+1)*trackWidth - 6
 				path := fmt.Sprintf("M%d %dH%dq6 0 6 6V%dq0 6 -6 6H%d", right, from, x-6, into.y-6, into.x)
-				g.lines = append(g.lines, line{path, cut(label, (into.y-from)/6), point{x + 4, (from + into.y) / 2}, true})
+				g.lines = append(g.lines, line{path, ui.Cut(label, (into.y-from)/6), point{x + 4, (from + into.y) / 2}, true})
 			}
 		}
 	}
@@ -196,11 +195,4 @@ func (g *graph) words() string {
 		parts[i] = strings.TrimSuffix(b.id+", "+b.detail+", "+b.state, ", ")
 	}
 	return "The workflow’s nodes: " + strings.Join(parts, "; ")
-}
-
-func cut(text string, most int) string {
-	if utf8.RuneCountInString(text) <= most {
-		return text
-	}
-	return fmt.Sprintf("%.*s…", max(most-1, 0), text)
 }

@@ -7,16 +7,12 @@ import (
 
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
 	"github.com/holdpoint/holdpoint/apiserver/portal/approvals"
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/runs"
 )
-
-// maxValueShown bounds a value on a page, in characters. The API has all of it.
-const maxValueShown = 20_000
 
 // shownRun is a run with the widgets of its gates.
 type shownRun struct {
@@ -76,11 +72,4 @@ func (r *shownRun) every() string {
 
 func (r *shownRun) outputs() []*runs.NodeState {
 	return slices.DeleteFunc(slices.Clone(r.Nodes), func(n *runs.NodeState) bool { return n.Output.Kind() == 0 || n.Output.Kind() == 'n' })
-}
-
-func pretty(value jsontext.Value) string {
-	if value = value.Clone(); len(value) <= maxValueShown {
-		_ = value.Indent(jsontext.WithIndent("  ")) // What cannot be indented is shown as it is.
-	}
-	return cut(string(value), maxValueShown)
 }

@@ -398,12 +398,12 @@ func (r *shownRun) values() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Code("Input", pretty(r.Input)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Code("Input", ui.Readable(r.Input)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if r.Output != nil {
-				templ_7745c5c3_Err = ui.Code("Output", pretty(r.Output)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Code("Output", ui.Readable(r.Output)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -418,7 +418,7 @@ func (r *shownRun) values() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, node := range outputs {
-					templ_7745c5c3_Err = ui.Code(node.ID, pretty(node.Output)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Code(node.ID, ui.Readable(node.Output)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -20,7 +20,6 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver/problem"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/id"
-	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/manage"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -93,10 +92,6 @@ func page(title string, refusal *problem.Problem, assets ...*ui.Asset) ui.Page {
 
 func workflowPath(name string) string { return listPath + "/" + url.PathEscape(name) }
 
-func manages(person *identity.Person, doc *config.Workflow) bool {
-	return person.Role.IsAdmin() || doc.Owner == person.Email
-}
-
 func revisionIn(form url.Values) int32 {
 	revision, _ := strconv.ParseInt(form.Get("revision"), 10, 32)
 	return int32(max(revision, 0))
@@ -159,7 +154,7 @@ func (p *Pages) workflow(c *gin.Context, posted url.Values) error {
 	if err != nil {
 		return err
 	}
-	d := &detail{Workflow: item, managed: manages(auth.PersonOf(c), item.Doc), form: schemaform.New("input", item.Doc.InputSchema()), once: id.New("start")}
+	d := &detail{Workflow: item, managed: auth.PersonOf(c).Manages(item.Doc.Owner), form: schemaform.New("input", item.Doc.InputSchema()), once: id.New("start")}
 	if posted != nil {
 		runID, err := p.start(c, d, posted)
 		if err == nil {

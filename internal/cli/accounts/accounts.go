@@ -50,10 +50,18 @@ func mint(ctx context.Context, t *cli.Terminal, to *cli.Connection, path string,
 	var made struct {
 		Secret string `json:"secret"`
 		URL    string `json:"url"`
+
+		Mailed      bool   `json:"mailed"`
+		MailProblem string `json:"mail_problem"`
 	}
 	err := to.Do(ctx, http.MethodPost, path, in, &made)
 	if err == nil {
 		t.Say("%s", cmp.Or(made.Secret, made.URL))
+	}
+	if made.Mailed {
+		t.Warn("The link was also mailed to the user.")
+	} else if made.MailProblem != "" {
+		t.Warn("The link was not mailed: %s.", made.MailProblem)
 	}
 	return err
 }

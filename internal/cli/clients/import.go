@@ -13,6 +13,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cli"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/mcpimport"
+	"github.com/holdpoint/holdpoint/internal/shell"
 )
 
 // maxClientFile is generous because some clients keep their history in the same file.
@@ -45,7 +46,7 @@ func (c *Import) Run(_ context.Context, t *cli.Terminal) error {
 	var unset []string
 	for _, variable := range slices.Sorted(maps.Keys(imported.Variables)) {
 		if value := imported.Variables[variable]; value != "" && c.EnvFile != "" {
-			fmt.Fprintf(&exports, "export %s='%s'\n", variable, strings.ReplaceAll(value, "'", `'\''`))
+			fmt.Fprintf(&exports, "export %s=%s\n", variable, shell.Quote(value))
 		} else {
 			unset = append(unset, variable)
 		}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/holdpoint/holdpoint/internal/shell"
 )
 
 const (
@@ -139,7 +141,7 @@ func (p *plan) addHook() error {
 		return err
 	}
 	const verb = " hook " + claudeCode
-	call := quote(p.program) + verb + " --url " + quote(p.url) + " --key-file " + quote(p.keyFile()) + " --skip-mcp " + bridgeName
+	call := shell.Quote(p.program) + verb + " --url " + shell.Quote(p.url) + " --key-file " + shell.Quote(p.keyFile()) + " --skip-mcp " + bridgeName
 	command := call + " || exit 2"
 	for i := range groups.Elements {
 		for j, old := range decode[hookGroup](&groups.Elements[i]).Hooks {
@@ -160,6 +162,3 @@ func (p *plan) addHook() error {
 	s.changes = append(s.changes, "+ hooks.PreToolUse: "+compact(group))
 	return nil
 }
-
-// quote makes one word for a POSIX shell.
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -55,7 +55,7 @@ func (s *Spec) Validate() error {
 		switch def := tool.definition(); {
 		case !toolName.MatchString(tool.Name) || seen[tool.Name]:
 			return fmt.Errorf("tool %d: needs a name of its own, of up to 128 letters, digits and _ . : -", i+1)
-		case !slices.Contains([]policy.Behaviour{policy.BehaviourRead, policy.BehaviourWrite, policy.BehaviourDelete}, def.Behaviour):
+		case !def.Behaviour.Valid():
 			return fmt.Errorf("%s: behaviour: must be read, write or delete", tool.Name)
 		case json.Unmarshal(def.InputSchema, &schema) != nil || schema.Type != "object":
 			return fmt.Errorf("%s: input_schema: must be a JSON Schema with type: object", tool.Name)
