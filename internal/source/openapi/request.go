@@ -101,7 +101,11 @@ func (op *operation) fillPath(variables map[string]string) (string, error) {
 }
 
 func objectOf(fields []member) jsontext.Value {
-	object := []byte{'{'}
+	size := len("{}")
+	for _, field := range fields {
+		size += len(`"":,`) + len(field.name) + len(field.value)
+	}
+	object := append(make([]byte, 0, size), '{')
 	for i, field := range fields {
 		if i > 0 {
 			object = append(object, ',')

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"bytes"
 	"cmp"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ func membersOf(value jsontext.Value) []member {
 		return nil
 	}
 	var members []member
-	dec := jsontext.NewDecoder(strings.NewReader(string(value)))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value)) // It reads a Buffer in place.
 	_, err := dec.ReadToken()
 	for err == nil && dec.PeekKind() != '}' && dec.PeekKind() != ']' {
 		m := member{name: strconv.Itoa(len(members))}
@@ -32,7 +33,8 @@ func membersOf(value jsontext.Value) []member {
 			m.name = httpcall.Text(name)
 		}
 		if m.value, err = dec.ReadValue(); err == nil {
-			m.value = m.value.Clone()
+			end := int(dec.InputOffset())
+			m.value = value[end-len(m.value) : end : end]
 			members = append(members, m)
 		}
 	}
