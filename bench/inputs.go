@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/holdpoint/holdpoint/e2e/driver"
 )
@@ -36,7 +37,7 @@ func (r *rig) inputs(ctx context.Context) error {
 			return agui(small.agent, "bench", directMessage(arguments), "TOOL_CALL_RESULT")
 		}},
 		{"AG-UI run with a scripted model and one call", func(arguments string) work {
-			return agui(driver.NewClient(small.URL, talker), "talker", "call up__echo "+arguments, "TEXT_MESSAGE_CONTENT")
+			return agui(driver.NewClient(small.URL, talker), "talker", "call api__echo "+arguments, "TEXT_MESSAGE_CONTENT")
 		}},
 		{"Workflow run of one step", small.oneStep},
 	} {
@@ -44,11 +45,23 @@ func (r *rig) inputs(ctx context.Context) error {
 			return err
 		}
 	}
+	script := small.script(arguments(smallInput))
+	if err := r.contrast(ctx, "Script after a pause", afterPause(script), "no pause", r.brief(script)); err != nil {
+		return err
+	}
 	// The events of their steps would be a large share of the small site's.
 	if err := r.loops(ctx, large); err != nil {
 		return err
 	}
 	return r.compare(ctx, small, large, row{"apply, with one rule changed", (*site).apply})
+}
+
+// afterPause measures one unit, in milliseconds, once the server has had time to get ready for it.
+func afterPause(unit work) gauge {
+	return func(ctx context.Context) (float64, error) {
+		time.Sleep(300 * time.Millisecond)
+		return medianOver(0, unit)(ctx)
+	}
 }
 
 func (s *site) script(arguments string) work {

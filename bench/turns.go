@@ -10,9 +10,9 @@ import (
 	"github.com/holdpoint/holdpoint/e2e/driver"
 )
 
-// directMessage asks an agent without a model for one call.
+// directMessage asks an agent without a model for one call. The tool gives its result as text too, which is what a turn reports.
 func directMessage(arguments string) string {
-	return `{"tool":"up__echo","arguments":` + arguments + `}`
+	return `{"tool":"api__echo","arguments":` + arguments + `}`
 }
 
 // a2a sends a message, whose task must complete with the call's result.
