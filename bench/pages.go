@@ -22,6 +22,7 @@ func (r *rig) pages(ctx context.Context) error {
 		{"/approvals?tab=decided", "Decided"},
 		{"/approvals?tab=all", `href="/approvals/gate_`},
 		{"/activity/calls/{call}", "held"},
+		{"/activity/answers", "My answers"},
 		{"/sources", "/sources/wide"},
 		{"/sources/wide", "tool_0"},
 		{"/sources/wide/changes", "wide"},

@@ -44,7 +44,7 @@ func TestAnswersAreExactBeforeAndAfterSummaryAndRetention(t *testing.T) {
 	answer(day, time.Second, support, "refunds", "cancelled", "cancelled")
 	hours, days := &store.Answers{Seconds: 47 * 3600, Approved: 1}, &store.Answers{Seconds: 48 * 3600, Lapsed: 1}
 	later := []*store.Answers{{Seconds: 60, Denied: 1}, hours, days, {Rule: "refunds", Denied: 1, Lapsed: 1}}
-	rebuild := func() { storetest.Exec(t, h.url, `TRUNCATE journal_hours, journal_answers, journal_summarised`) }
+	rebuild := func() { storetest.Exec(t, h.url, `TRUNCATE journal_hours, journal_summarised CASCADE`) }
 	for _, next := range []func(){catchUp, rebuild, catchUp, catchUp} {
 		expect("", 0, &store.Answers{Seconds: 60, Approved: 1, Denied: 1}, hours, days, &store.Answers{Rule: "refunds", Approved: 1, Denied: 1, Lapsed: 1})
 		expect("", time.Hour, later...)
@@ -58,4 +58,33 @@ func TestAnswersAreExactBeforeAndAfterSummaryAndRetention(t *testing.T) {
 	expect("", -day, later...)
 	require.NoError(t, h.chain.Trim(t.Context(), workspace, time.Now()))
 	require.Empty(t, storetest.Strings(t, h.url, `SELECT rule FROM journal_answers`))
+}
+
+func TestAPersonsAnswersArePagedAcrossTheSummarysEnd(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	const finance = "finance@example.com"
+	var want, got []string
+	for i := range 12 {
+		e := &holdpointv1.Event{
+			Id: fmt.Sprintf("%s%020x", id.Floor("evt", h.start.Add(time.Duration(i)*time.Minute)), i), Workspace: workspace, Kind: journal.KindResolution,
+			Outcome: []string{"approved", "pending"}[i%2], Resolution: &holdpointv1.Resolution{DecidedBy: []string{finance, finance, "admin@example.com"}[i%3]},
+		}
+		require.NoError(t, h.db.Append(t.Context(), &holdpointv1.JournalRecord{Event: e}))
+		if i%3 < 2 {
+			want = append([]string{e.Id}, want...)
+		}
+		if i == 6 {
+			require.NoError(t, h.chain.CatchUp(t.Context(), workspace))
+		}
+	}
+	for before := ""; len(got) < len(want); before = got[len(got)-1] {
+		page, err := h.db.AnswersBy(t.Context(), workspace, finance, before, 2)
+		require.NoError(t, err)
+		require.Len(t, page, 2)
+		got = append(got, page[0].Id, page[1].Id)
+	}
+	require.Equal(t, want, got)
+	require.NoError(t, h.chain.Trim(t.Context(), workspace, time.Now()))
+	require.Empty(t, storetest.Strings(t, h.url, `SELECT event_id FROM journal_deciders`))
 }

@@ -19,8 +19,7 @@ import (
 const (
 	hoursInDay = 24
 
-	// isAnswer selects the events that end a gate, other than by its withdrawal.
-	isAnswer = `kind = 'resolution' AND outcome IN ('approved', 'denied')`
+	isResolution = `kind = 'resolution'`
 )
 
 // Answers counts how gates ended: those of one rule or, where Rule is empty, those that waited equally long.
@@ -59,8 +58,10 @@ func answersOf(e *holdpointv1.Event, sign int) []Answers {
 		byRule.Lapsed = sign
 	case e.GetOutcome() == string(GateApproved):
 		byRule.Approved = sign
-	default:
+	case e.GetOutcome() == string(GateDenied):
 		byRule.Denied = sign
+	default:
+		return nil // A withdrawal, or a vote short of the quorum.
 	}
 	byWait := byRule
 	byWait.Seconds = int64(roundWait(id.Time(e.GetId()).Sub(id.Time(e.GetApprovalId()))) / time.Second)
@@ -71,13 +72,20 @@ func answersOf(e *holdpointv1.Event, sign int) []Answers {
 	return []Answers{byWait, byRule}
 }
 
-// countAnswers adds the answers after one position and up to another to the summary, or with a sign of -1 takes them off.
-func (q *Queries) countAnswers(ctx context.Context, workspace string, after, upTo int64, sign int) error {
+// summariseAnswers adds the answers after one position and up to another to the summary, or with a sign of -1 takes them off.
+func (q *Queries) summariseAnswers(ctx context.Context, workspace string, after, upTo int64, sign int) error {
 	events, err := q.events(ctx, `SELECT record FROM (SELECT * FROM journal WHERE workspace = $1 AND seq > $2 AND seq <= $3 OFFSET 0) batch
-		WHERE `+isAnswer, pgx.QueryExecModeCacheDescribe, workspace, after, upTo)
-	if len(events) == 0 {
+		WHERE `+isResolution, pgx.QueryExecModeCacheDescribe, workspace, after, upTo)
+	if len(events) == 0 || err != nil {
 		return err
 	}
+	if err := q.indexDeciders(ctx, workspace, events, sign); err != nil {
+		return err
+	}
+	return q.countAnswers(ctx, workspace, events, sign)
+}
+
+func (q *Queries) countAnswers(ctx context.Context, workspace string, events []*holdpointv1.Event, sign int) error {
 	type row struct {
 		Answers
 		Requester string `json:"requester"`
@@ -124,7 +132,7 @@ func (s *Store) Answers(ctx context.Context, workspace, requester string, since 
 			workspace, requester, hours, hourOf(since)); err != nil {
 			return err
 		}
-		recent, err = q.events(ctx, `SELECT record FROM `+unsummarised+` WHERE `+isAnswer+` AND $2 IN ('', requester) AND id >= $3`,
+		recent, err = q.events(ctx, `SELECT record FROM `+unsummarised+` WHERE `+isResolution+` AND $2 IN ('', requester) AND id >= $3`,
 			pgx.QueryExecModeCacheDescribe, workspace, requester, id.Floor(eventPrefix, since))
 		return err
 	})

@@ -61,7 +61,7 @@ func (q *Queries) Summarise(ctx context.Context, workspace string, upTo int64, l
 	if err != nil {
 		return after, err
 	}
-	return reached, q.countAnswers(ctx, workspace, after, reached, 1)
+	return reached, q.summariseAnswers(ctx, workspace, after, reached, 1)
 }
 
 // TrimSummary deletes the hours whose events all lie under a seal or before it, and takes those events' answers
@@ -71,7 +71,7 @@ func (q *Queries) TrimSummary(ctx context.Context, start *Seal) error {
 	if err != nil {
 		return err
 	}
-	if err := q.countAnswers(ctx, start.Workspace, 0, min(summarised, start.LastSeq), -1); err != nil {
+	if err := q.summariseAnswers(ctx, start.Workspace, 0, min(summarised, start.LastSeq), -1); err != nil {
 		return err
 	}
 	return q.exec(ctx, `DELETE FROM journal_hours WHERE workspace = $1 AND hour <= $2 AND last_seq <= $3`,

@@ -1,7 +1,7 @@
 // Package activity shows the journal: as a list, as one call's timeline, and as charts.
 //
 // It reads only the journal, so a call's record outlives its gate. An admin sees the workspace's events,
-// and a member their own.
+// and a member their own and the answers that they gave.
 package activity
 
 import (
@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	listPath   = string(ui.Activity)
-	chartsPath = listPath + "/charts"
-	exportPath = "/v1/journal.csv"
+	listPath    = string(ui.Activity)
+	answersPath = listPath + "/answers"
+	chartsPath  = listPath + "/charts"
+	exportPath  = "/v1/journal.csv"
 )
 
 //go:embed activity.css
@@ -43,6 +44,7 @@ func (p *Pages) Mount(router gin.IRoutes) {
 	site := p.site()
 	site.Serve(router, Assets...)
 	router.GET(listPath, site.SignedIn(), p.list)
+	router.GET(answersPath, site.SignedIn(), p.answers)
 	router.GET(chartsPath, site.SignedIn(), p.charts)
 	router.GET(CallPath(":id"), site.SignedIn(), p.call)
 }

@@ -40,6 +40,7 @@ sources:
     rules:
       - {name: never, match: {tool: erase}, actions: [{deny: Not here.}]}
       - {name: refunds, match: {tool: "refund*"}, actions: [{hold: {}}]}
+      - {name: named, match: {tool: share}, actions: [{hold: {approvers: [visitor@example.com]}}]}
       - {name: brief, match: {tool: close}, actions: [{hold: {expires: 1s}}]}
 servers:
   - {name: main, sources: [billing]}
@@ -57,7 +58,7 @@ func start(tb testing.TB) *world {
 	tb.Helper()
 	w := &world{release: make(chan struct{})}
 	upstream := mcptest.New(tb, mcptest.Tool{Name: "look"}, mcptest.Tool{Name: "erase"}, mcptest.Tool{Name: "close"},
-		mcptest.Tool{Name: "refund"}, mcptest.Tool{Name: "refund_lost", Handle: mcptest.Drop},
+		mcptest.Tool{Name: "share"}, mcptest.Tool{Name: "refund"}, mcptest.Tool{Name: "refund_lost", Handle: mcptest.Drop},
 		mcptest.Tool{Name: "refund_slowly", Handle: func(ctx context.Context, _ *mcptest.Call) string {
 			select {
 			case <-w.release:
@@ -152,12 +153,30 @@ func TestMembersSeeOnlyTheirOwn(t *testing.T) {
 	for _, query := range []string{"", "?user=" + support, "?call_id=" + call.ID} {
 		require.NotContains(t, other.Get("/activity"+query).Want(http.StatusOK).Body, "/activity/calls/")
 	}
-	require.Contains(t, other.Get("/activity").Body, `href="/approvals?tab=decided"`)
+	require.Contains(t, other.Get("/activity").Body, `href="/activity/answers"`)
 	require.Contains(t, other.Get("/activity").Body, `value="run"`)
 	other.Get("/activity/calls/" + call.ID).Want(http.StatusNotFound)
 	require.Contains(t, other.Get("/activity/charts").Want(http.StatusOK).Body, "No calls in the last 7 days")
 	other.Get("/activity?from=yesterday").Want(http.StatusBadRequest)
 	other.Get("/activity?tool=%00%ff&before=%00").Want(http.StatusOK)
+}
+
+func TestAMemberSeesTheirAnswersToOtherPeoplesCalls(t *testing.T) {
+	t.Parallel()
+	w := start(t)
+	w.decided("refund", 1, `{"decision":"approve","note":"Said by the admin"}`)
+	call := w.call("share", 2)
+	w.Session(visitor).Decide(call.ApprovalID, `{"decision":"deny","note":"Not with them"}`).Want(http.StatusOK)
+	require.NotContains(t, w.Session(support).Get("/activity/answers").Want(http.StatusOK).Body, "Not with them")
+
+	b := portaltest.Open(t, w.Holdpoint, visitor)
+	b.Go("/activity")
+	b.Click("My answers")
+	b.See("Not with them", support)
+	require.NotContains(t, b.Text(), "Said by the admin")
+	b.Check("answers")
+	link := portaltest.Eval[string](b, `document.querySelector(".what a").getAttribute("href")`)
+	require.Contains(t, w.Session(visitor).Get(link).Want(http.StatusOK).Body, "Not with them")
 }
 
 func TestPagesCoverEveryEventOnce(t *testing.T) {

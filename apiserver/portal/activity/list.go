@@ -125,12 +125,12 @@ func (l *list) view() (at int) {
 	return at
 }
 
-// tabs marks the view at current, or after them the charts.
+// tabs marks the view at current, or after them the answers and then the charts.
 func tabs(query url.Values, current int) (links []ui.Link) {
 	for _, v := range views {
 		links = append(links, ui.Link{Label: v.label, URL: ui.WithQuery(listPath, query, "kind", v.filter.Kind, "outcome", v.filter.Outcome, "before", "")})
 	}
-	links = append(links, ui.Link{Label: "Charts", URL: chartsPath})
+	links = append(links, ui.Link{Label: "My answers", URL: answersPath}, ui.Link{Label: "Charts", URL: chartsPath})
 	links[current].Current = true
 	return links
 }
