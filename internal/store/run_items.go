@@ -46,8 +46,9 @@ func (q *Queries) OpenItems(ctx context.Context, s *Step, from, limit int) ([]*R
 
 // FinishItems stores, for the item at each of these places, the path of its last step.
 func (q *Queries) FinishItems(ctx context.Context, s *Step, places []int, lasts []string) error {
-	return q.exec(ctx, `UPDATE run_items SET last = ($4::text[])[array_position($3, n)]
-		WHERE run_id = $1 AND path = $2 AND n = ANY($3::integer[])`, s.RunID, s.Path, places, lasts)
+	// Every row conflicts. An UPDATE would read all of the step's items, since the statistics know nothing of a new run.
+	return q.exec(ctx, `INSERT INTO run_items SELECT $1, $2, n, '', last FROM unnest($3::integer[], $4::text[]) finished (n, last) ORDER BY n
+		ON CONFLICT (run_id, path, n) DO UPDATE SET last = excluded.last`, s.RunID, s.Path, places, lasts)
 }
 
 // ItemOutputs gives take the output of each item's last step, in order, until it returns false.
