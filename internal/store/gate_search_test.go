@@ -78,7 +78,7 @@ func (h held) matches(f store.GateFilter) bool {
 
 func TestGateListsAreExactHoweverMatchesAreSpread(t *testing.T) {
 	t.Parallel()
-	db := storetest.New(t)
+	db := storetest.Open(t, storetest.URL(t))
 	all := holdMany(t, db)
 	for i, f := range []store.GateFilter{
 		{}, {Agent: "left"}, {Agent: "absent\x00"}, {Agent: "left", Source: "right-bank"}, {Server: "old"}, {Server: "new"},
