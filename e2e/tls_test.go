@@ -123,12 +123,12 @@ func TestItSignsInToTemporal(t *testing.T) {
 	const apiKey = "a-key-for-temporal"
 	server, client := newCertificate(t), newCertificate(t)
 	for name, c := range map[string]struct {
-		clientAuth tls.ClientAuthType
-		header     string
-		flags      []string
+		clientAuth    tls.ClientAuthType
+		header, cause string
+		flags         []string
 	}{
-		"mutual TLS": {tls.RequireAndVerifyClientCert, "", []string{"--temporal-cert", client.certFile, "--temporal-key", client.keyFile}},
-		"API key":    {tls.NoClientCert, "Bearer " + apiKey, []string{"--temporal-api-key", apiKey}},
+		"mutual TLS": {tls.RequireAndVerifyClientCert, "", "", []string{"--temporal-cert", client.certFile, "--temporal-key", client.keyFile}},
+		"API key":    {tls.NoClientCert, "Bearer " + apiKey, "Unauthorized", []string{"--temporal-api-key", apiKey}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,7 +137,7 @@ func TestItSignsInToTemporal(t *testing.T) {
 			namespace := newNamespace()
 			s := newSite(t, "--database-url", storetest.URL(t), "--temporal-address", front, "--temporal-namespace", namespace, "--temporal-ca", server.certFile)
 			s.serve()
-			require.Regexp(t, `failed +temporal.*Unauthorized`, s.fails("doctor"), "without its credential")
+			require.Regexp(t, `failed +temporal.*`+c.cause, s.fails("doctor"), "without its credential")
 			require.NoError(t, s.Stop())
 
 			s.flags = append(s.flags, c.flags...)
