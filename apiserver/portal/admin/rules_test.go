@@ -3,14 +3,10 @@ package admin_test
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
-
-	"github.com/holdpoint/holdpoint/internal/source/mcptest"
-	"github.com/holdpoint/holdpoint/service/servicetest"
 )
 
 const rulesPath = "/sources/billing/rules"
