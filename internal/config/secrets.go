@@ -30,7 +30,8 @@ func (s secret) in(name string) secret {
 	return s
 }
 
-// eachSecret replaces each credential that a document has with what visit returns.
+// eachSecret replaces each credential that a document has with what visit returns. It writes only what
+// changes, so a visit that changes nothing may read a snapshot's document, which every request shares.
 func eachSecret(doc Doc, visit func(secret) string) {
 	seen := map[string]int{}
 	walk(reflect.ValueOf(doc), secret{}, false, func(s secret) string {
@@ -57,12 +58,16 @@ func walk(v reflect.Value, at secret, hidden bool, visit func(secret) string) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if entry := at.in(name); values[name] != "" {
 				entry.value = values[name]
-				values[name] = visit(entry)
+				if next := visit(entry); next != entry.value {
+					values[name] = next
+				}
 			}
 		}
 	case kind == reflect.String && hidden && v.Len() > 0:
 		at.value = v.String()
-		v.SetString(visit(at))
+		if next := visit(at); next != at.value {
+			v.SetString(next)
+		}
 	}
 }
 
