@@ -13,7 +13,7 @@ STAMP = -ldflags "-X github.com/holdpoint/holdpoint/internal/version.stamp=$
 PACKAGES ?= ./...
 NPM_TOOLS := $(patsubst %/package-lock.json,%/node_modules/.package-lock.json,$(wildcard */package-lock.json))
 
-.PHONY: help run demo build install release test lint generate bench chaos
+.PHONY: help run demo build install release test race lint generate bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,6 +35,9 @@ release: ## Build the archives for Linux and macOS into dist/, and publish nothi
 
 test: $(NPM_TOOLS) ## Test PACKAGES on a throwaway PostgreSQL and Temporal; flags go in ARGS
 	$(WITH_TOOLS) go run ./cmd/testservices go test -timeout 20m $(ARGS) $(PACKAGES)
+
+race: ## Test with the race detector on, in the binary too; it takes half an hour
+	GOFLAGS=-race $(MAKE) test ARGS='-timeout 40m $(ARGS)'
 
 lint: $(NPM_TOOLS) ## Check the Go, TypeScript and Python code and the protobuf contract
 	go vet $(PACKAGES)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
 	"net/http"
 	"os"
@@ -105,6 +106,9 @@ func (s *site) filesHolding(texts ...string) (found []string) {
 			return err
 		}
 		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // PostgreSQL has just removed it.
+		}
 		for _, text := range texts {
 			if bytes.Contains(content, []byte(text)) {
 				found = append(found, path+" holds "+text)

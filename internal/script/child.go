@@ -132,7 +132,7 @@ func (c *child) explain(ctx context.Context, limits Limits) *Failure {
 		return &Failure{"cancelled", "The script was stopped because its caller went away."}
 	case strings.Contains(crash, "stack exceeds"):
 		return stackFailure
-	case strings.Contains(crash, outOfMemory), strings.Contains(crash, "allocate"):
+	case strings.Contains(crash, outOfMemory), strings.Contains(crash, "allocate"), strings.Contains(crash, "address space"):
 		return &Failure{"memory_limit", fmt.Sprintf("The script used more than %d MiB of memory.", limits.Memory>>20)}
 	default:
 		return &Failure{"crashed", "The script's process ended without an answer."}

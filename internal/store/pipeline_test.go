@@ -47,7 +47,7 @@ func TestAPipelineCommitsWholeOrNotAtAll(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := storetest.New(t)
+			s := storetest.Open(t, storetest.URL(t))
 			err := s.Pipeline(t.Context(), func(q *store.Queries) error {
 				record := q.Record(&holdpointv1.Event{Workspace: "default", Kind: "decision"}, nil)
 				require.NoError(t, q.Append(t.Context(), record))
