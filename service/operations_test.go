@@ -159,10 +159,13 @@ func TestCallsThatOutlastTheDrainAreAnsweredUnknown(t *testing.T) {
 		<-ctx.Done()
 		return mcptest.Text("too late")
 	}, func(options *service.Options) { options.Drain = time.Millisecond })
-	const overREST = `{"server":"main","tool":"up__work"}`
+	const overREST, overMCP = `{"server":"main","tool":"up__work"}`, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"up__work"}}`
 	sends := []func() *servicetest.Response{
 		func() *servicetest.Response { return o.key.Post("/v1/calls", overREST) },
 		func() *servicetest.Response { return o.key.With("Idempotency-Key", "once").Post("/v1/calls", overREST) },
+		func() *servicetest.Response {
+			return o.key.With("Accept", "application/json, text/event-stream").Post("/mcp/main", overMCP)
+		},
 	}
 	replies := make(chan string, len(sends))
 	for _, send := range sends {

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"github.com/holdpoint/holdpoint/internal/account"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/policy"
@@ -71,7 +70,7 @@ func (a Access) admitPerson(person *identity.Person) error {
 	case a.admin && !person.Role.IsAdmin():
 		return errAdminRequired
 	case !person.Can(a.scope):
-		return account.ErrScope(a.scope)
+		return identity.ErrScope(a.scope)
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ func (d *door) callTool(r *request) (jsontext.Value, error) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	defer d.gate.AtCutOff(cancel)()
 	level, done := d.sessions.begin(r.session, r.ID, cancel)
 	defer done()
 

@@ -159,9 +159,6 @@ func emailOf(w *snapshot.Workspace, userID string) string {
 	return ""
 }
 
-// ErrScope returns the fault for a credential that lacks a scope.
-func ErrScope(scope identity.Scope) error { return identity.ErrScope(scope) }
-
 // Status is whether a key or token works.
 type Status string
 
