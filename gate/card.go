@@ -92,9 +92,9 @@ const (
 
 // audience returns labels that cover everyone who may decide the gate, and its requester.
 func (c *card) audience(requester string) []string {
-	labels := []string{labelAsked + requester}
+	labels, own := []string{labelAsked + requester}, []string{requester}
 	if c.Pause.Hold.SomeoneElse {
-		labels = append(labels, labelBarred+requester)
+		labels, own = append(labels, labelBarred+requester), nil
 	}
 	switch {
 	case c.kind() != store.GateApproval:
@@ -102,9 +102,9 @@ func (c *card) audience(requester string) []string {
 	case len(c.Pause.Hold.Approvers) > 0:
 		return append(labels, approverLabels(c.Pause.Hold.Approvers)...)
 	case c.Pause.Cause != policy.CauseRule:
-		return append(labels, requester, labelAdmins)
+		return append(append(labels, own...), labelAdmins)
 	}
-	return append(labels, requester, labelAdmins, strings.ToLower(c.Pause.Owner), ownerLabel(c.By.On, c.By.Name))
+	return append(append(labels, own...), labelAdmins, strings.ToLower(c.Pause.Owner), ownerLabel(c.By.On, c.By.Name))
 }
 
 func approverLabels(approvers []string) []string {

@@ -29,12 +29,16 @@ type doorbell struct {
 
 // answer rings for the rows that are due, until ctx ends.
 func (w *Worker) answer(ctx context.Context, bell doorbell) {
-	loop.Until(ctx, ringPause, "waiting workflows cannot be rung; they will catch up", func() (bool, error) {
-		changed := w.Gate.Changed()
+	loop.Until(ctx, 0, "waiting workflows cannot be rung; they will catch up", func() (bool, error) {
+		began, changed := time.Now(), w.Gate.Changed()
 		more, err := w.ringDue(ctx, &bell)
+		if err != nil {
+			loop.Sleep(ctx, ringPause)
+		}
 		if !more {
 			select {
 			case <-changed:
+				loop.SleepOrWake(ctx, ringPause-time.Since(began), bell.due)
 			case <-bell.due:
 			case <-time.After(outboxEvery):
 			case <-ctx.Done():
