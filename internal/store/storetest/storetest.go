@@ -45,12 +45,6 @@ func Open(tb testing.TB, address string) *store.Store {
 	return s
 }
 
-// New returns a migrated store on a schema of its own.
-func New(tb testing.TB) *store.Store {
-	tb.Helper()
-	return Open(tb, URL(tb))
-}
-
 // Exec runs a statement behind the store's back, as a test does to age a row or to break a table.
 func Exec(tb testing.TB, address, sql string, args ...any) {
 	tb.Helper()
