@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/holdpoint/holdpoint/e2e/driver"
 	"github.com/holdpoint/holdpoint/internal/embedded/temporal"
@@ -35,6 +38,15 @@ func (r *rig) replica(ctx context.Context) error {
 	flags := []string{"--database-url", url, "--temporal-address", server.Address, "--temporal-namespace", temporal.Namespace}
 	h, err := r.install(ctx, "replica", r.configuration(), flags...)
 	if err != nil {
+		return err
+	}
+	// As on a machine of its own. Linux does not take back pages of a binary that another process is running.
+	binary, err := os.ReadFile(h.Binary)
+	if err != nil {
+		return err
+	}
+	h.Binary = filepath.Join(h.Home, "holdpoint")
+	if err := renameio.WriteFile(h.Binary, binary, 0o700); err != nil {
 		return err
 	}
 	return r.restarts(ctx, "outside Temporal", h, flags...)

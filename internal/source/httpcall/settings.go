@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/holdpoint/holdpoint/internal/netguard"
+	"github.com/holdpoint/holdpoint/internal/source"
 )
 
 const defaultTimeout = time.Minute
@@ -80,14 +81,7 @@ func (s Settings) Validate() error {
 }
 
 func (s Settings) timeout() (time.Duration, error) {
-	if s.Timeout == "" {
-		return defaultTimeout, nil
-	}
-	d, err := time.ParseDuration(s.Timeout)
-	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("timeout: %q is not a length of time such as 30s or 5m", s.Timeout)
-	}
-	return d, nil
+	return source.Timeout(s.Timeout, defaultTimeout)
 }
 
 func (c *Credential) validate() error {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/holdpoint/holdpoint/internal/netguard"
+	"github.com/holdpoint/holdpoint/internal/source"
 )
 
 const defaultTimeout = 5 * time.Minute
@@ -106,14 +107,7 @@ func (s *Spec) address() (*url.URL, error) {
 }
 
 func (s *Spec) timeout() (time.Duration, error) {
-	if s.Timeout == "" {
-		return defaultTimeout, nil
-	}
-	d, err := time.ParseDuration(s.Timeout)
-	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("timeout: %q is not a length of time such as 30s or 5m", s.Timeout)
-	}
-	return d, nil
+	return source.Timeout(s.Timeout, defaultTimeout)
 }
 
 func (s *Spec) validateCommand() error {
