@@ -30,10 +30,6 @@ type Writer struct {
 	spool *spool
 	wake  chan struct{}
 
-	// turn is held by whoever commits. lastSize is how many records the last commit had.
-	turn     sync.Mutex
-	lastSize atomic.Int64
-
 	mu     sync.Mutex
 	next   *batch
 	closed bool
@@ -49,7 +45,7 @@ type batch struct {
 	err       error
 }
 
-// NewWriter returns a writer that spools under dir. What is added is committed only while Run runs.
+// NewWriter returns a writer that spools under dir. It commits only while Run runs.
 func NewWriter(s *store.Store, dir string) *Writer {
 	return &Writer{store: s, spool: &spool{dir: dir}, wake: make(chan struct{}, 1), next: &batch{done: make(chan struct{})}}
 }
@@ -57,21 +53,12 @@ func NewWriter(s *store.Store, dir string) *Writer {
 // Commit returns once the record is durable in PostgreSQL. After an error the caller chooses whether to Spool it.
 func (w *Writer) Commit(record *holdpointv1.JournalRecord) error {
 	b, _ := w.enqueue(record, true)
-	// A caller who is alone saves the two wake-ups that handing over would take.
-	if b != nil && w.lastSize.Load() <= 1 && w.turn.TryLock() {
-		w.commitNext(context.Background(), false)
-		w.turn.Unlock()
-	} else {
-		w.ring()
-	}
 	return b.wait()
 }
 
 // Add queues a record without waiting for its commit. If that fails, the record is spooled.
 func (w *Writer) Add(record *holdpointv1.JournalRecord) {
-	b, size := w.enqueue(record, false)
-	w.ring()
-	switch {
+	switch b, size := w.enqueue(record, false); {
 	case b == nil:
 		_ = w.Spool(record)
 	case size > maxBacklog:
@@ -85,7 +72,6 @@ func (w *Writer) AddEvent(event *holdpointv1.Event) { w.Add(w.store.Record(event
 // Flush returns once everything added so far has been committed or spooled.
 func (w *Writer) Flush() {
 	b, _ := w.enqueue(nil, true)
-	w.ring()
 	_ = b.wait()
 }
 
@@ -121,14 +107,11 @@ func (w *Writer) enqueue(record *holdpointv1.JournalRecord, watched bool) (*batc
 			b.unwatched = append(b.unwatched, record)
 		}
 	}
-	return b, len(b.records)
-}
-
-func (w *Writer) ring() {
 	select {
 	case w.wake <- struct{}{}:
 	default:
 	}
+	return b, len(b.records)
 }
 
 func (b *batch) wait() error {
@@ -146,33 +129,26 @@ func (w *Writer) Run(ctx context.Context) {
 	for {
 		select {
 		case <-w.wake:
-			w.commitInTurn(ctx, false)
+			w.commitNext(ctx, false)
 		case <-retry.C:
 			w.catchUp(ctx)
 		case <-ctx.Done():
-			w.commitInTurn(ctx, true)
+			w.commitNext(ctx, true)
 			return
 		}
 	}
 }
 
-func (w *Writer) commitInTurn(ctx context.Context, last bool) {
-	w.turn.Lock()
-	defer w.turn.Unlock()
-	w.commitNext(ctx, last)
-}
-
 func (w *Writer) commitNext(ctx context.Context, last bool) {
 	w.mu.Lock()
 	b := w.next
-	w.next, w.closed = &batch{done: make(chan struct{}), records: make([]*holdpointv1.JournalRecord, 0, len(b.records))}, w.closed || last
+	w.next, w.closed = &batch{done: make(chan struct{}), records: make([]*holdpointv1.JournalRecord, 0, len(b.records))}, last
 	w.mu.Unlock()
 
 	defer close(b.done)
 	if len(b.records) == 0 {
 		return
 	}
-	w.lastSize.Store(int64(len(b.records)))
 	// After a restart of PostgreSQL the first try meets a dead connection.
 	started := time.Now()
 	err := w.write(ctx, w.store.Append, b.records)
