@@ -80,11 +80,18 @@ func (r *rig) calls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	got, err := r.sample(ctx, r.rate(direct), r.rate(mcp), r.rate(rest), r.latency(direct), r.latency(mcp), r.latency(rest))
+	defer r.stopDownTo(len(r.stops))
+	proxy, err := r.startHelper(ctx, "proxy", r.direct.URL)
+	if err != nil {
+		return err
+	}
+	proxied := echo(proxy, "/mcp", toolsCall("echo", arguments(smallArguments)), false)
+	got, err := r.sample(ctx, r.rate(direct), r.rate(mcp), r.rate(rest), r.latency(direct), r.latency(mcp), r.latency(rest), r.rate(proxied))
 	if err != nil {
 		return err
 	}
 	printRow(fmt.Sprintf("Allowed call over MCP, %d clients", r.Clients), "/s", got[1], "direct", got[0])
+	printRow("  beside a proxy that checks nothing", "/s", got[1], "proxy", got[6])
 	printRow(fmt.Sprintf("Allowed call over REST, %d clients", r.Clients), "/s", got[2], "direct", got[0])
 	printRow("Allowed call over MCP, one client, p50", " ms", got[4], "direct", got[3])
 	printRow("Allowed call over REST, one client, p50", " ms", got[5], "direct", got[3])

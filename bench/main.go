@@ -25,7 +25,7 @@ type measureCmd struct {
 	Rounds    int           `default:"3" help:"How many times to measure each row."`
 	Duration  time.Duration `default:"2s" help:"How long one measurement lasts."`
 	Clients   int           `default:"32" help:"How many clients call at once."`
-	Only      []string      `default:"calls,sizes,holds,waiting,memory,start,replica,tools,inputs,inbox,activity,pages" enum:"calls,sizes,holds,waiting,memory,start,replica,tools,inputs,inbox,activity,pages" help:"Which groups of rows to measure."`
+	Only      []string      `default:"calls,sizes,holds,waiting,memory,start,replica,tools,inbox,activity,inputs,pages" enum:"calls,sizes,holds,waiting,memory,start,replica,tools,inbox,activity,inputs,pages" help:"Which groups of rows to measure."`
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	var cli struct {
 		Measure  measureCmd  `cmd:"" default:"withargs" help:"Print the figures."`
 		Upstream upstreamCmd `cmd:"" hidden:""`
+		Proxy    proxyCmd    `cmd:"" hidden:""`
 		Wide     wideCmd     `cmd:"" hidden:""`
 		Baseline baselineCmd `cmd:"" hidden:""`
 	}
@@ -66,7 +67,7 @@ func (m *measureCmd) Run(ctx context.Context) error {
 		{"calls", r.calls}, {"sizes", r.sizes}, {"holds", r.holds}, {"waiting", r.waiting}, {"memory", r.memory},
 		{"start", r.start}, {"replica", r.replica},
 		// These share two more installations, which would disturb the rows above.
-		{"tools", r.tools}, {"inputs", r.inputs}, {"inbox", r.inbox}, {"activity", r.activity}, {"pages", r.pages},
+		{"tools", r.tools}, {"inbox", r.inbox}, {"activity", r.activity}, {"inputs", r.inputs}, {"pages", r.pages},
 	} {
 		if !slices.Contains(m.Only, group.name) {
 			continue
