@@ -10,7 +10,7 @@ import (
 // The window slides, and the count is exact across replicas.
 func (s *Store) TakeRate(ctx context.Context, counter string, calls int, period time.Duration) (taken bool, err error) {
 	name := sha256.Sum256([]byte(counter))
-	err = s.Tx(ctx, func(q *Queries) error {
+	err = s.Pipeline(ctx, func(q *Queries) error {
 		if err := q.advisoryLock(ctx, "rate "+storable(counter)); err != nil {
 			return err
 		}
