@@ -8,7 +8,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/holdpoint/holdpoint/apiserver/auth"
-	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/internal/identity"
 	"github.com/holdpoint/holdpoint/internal/journal"
@@ -18,37 +17,6 @@ import (
 
 var errDataDirOnly = fault.New(fault.Forbidden, "data_dir_required",
 	"A backup holds every workspace, so it is taken on the server's own machine, with --data-dir.")
-
-// RegisterUnknowns adds the routes by which an admin settles calls whose outcome is unknown.
-func RegisterUnknowns(api *auth.API, door *gate.Service) {
-	auth.Register(api, auth.Admin(identity.Read), operation("listUnknownCalls", http.MethodGet, "/v1/unknown-calls", "operations", "List calls that may or may not have run"),
-		func(ctx context.Context, in *Paging) (*Reply[List[*gate.Unknown]], error) {
-			calls, err := door.Unknowns(ctx, auth.PersonOf(ctx), in.Cursor, in.Limit+1)
-			return listUpTo(calls, in.Limit, func(call *gate.Unknown) string { return call.ID }, err)
-		})
-	auth.Register(api, auth.Admin(identity.Manage), operation("recordFinding", http.MethodPost, "/v1/unknown-calls/{id}/finding", "operations", "Record what became of one"),
-		func(ctx context.Context, in *struct {
-			ByID
-			Body gate.Finding
-		}) (*struct{}, error) {
-			return nil, door.RecordFinding(ctx, auth.PersonOf(ctx), in.ID, &in.Body)
-		})
-}
-
-// RegisterChain adds the routes that check the journal for tampering.
-func RegisterChain(api *auth.API, events *journal.Writer, chain *journal.Chain) {
-	admin := auth.Admin(identity.Read)
-	auth.Register(api, admin, operation("createCheckpoint", http.MethodPost, "/v1/journal/checkpoint", "journal", "Take a checkpoint to keep elsewhere"),
-		func(ctx context.Context, _ *struct{}) (*Reply[*journal.Checkpoint], error) {
-			events.Flush()
-			return reply(chain.Checkpoint(ctx, auth.PersonOf(ctx).Workspace))
-		})
-	auth.Register(api, admin, operation("verifyJournal", http.MethodPost, "/v1/journal/verify", "journal", "Check the journal, and optionally a checkpoint"),
-		func(ctx context.Context, in *struct{ Body *journal.Checkpoint }) (*Reply[*journal.Report], error) {
-			events.Flush()
-			return reply(chain.Verify(ctx, auth.PersonOf(ctx).Workspace, in.Body))
-		})
-}
 
 // RegisterBackup adds the route that streams a backup.
 func RegisterBackup(api *auth.API, db *store.Store) {

@@ -43,3 +43,18 @@ func RegisterJournal(api *auth.API, events *journal.Writer) {
 		return &download{"text/csv; charset=utf-8", `attachment; filename="holdpoint-journal.csv"`, file.Bytes()}, err
 	})
 }
+
+// RegisterChain adds the routes that check the journal for tampering.
+func RegisterChain(api *auth.API, events *journal.Writer, chain *journal.Chain) {
+	admin := auth.Admin(identity.Read)
+	auth.Register(api, admin, operation("createCheckpoint", http.MethodPost, "/v1/journal/checkpoint", "journal", "Take a checkpoint to keep elsewhere"),
+		func(ctx context.Context, _ *struct{}) (*Reply[*journal.Checkpoint], error) {
+			events.Flush()
+			return reply(chain.Checkpoint(ctx, auth.PersonOf(ctx).Workspace))
+		})
+	auth.Register(api, admin, operation("verifyJournal", http.MethodPost, "/v1/journal/verify", "journal", "Check the journal, and optionally a checkpoint"),
+		func(ctx context.Context, in *struct{ Body *journal.Checkpoint }) (*Reply[*journal.Report], error) {
+			events.Flush()
+			return reply(chain.Verify(ctx, auth.PersonOf(ctx).Workspace, in.Body))
+		})
+}

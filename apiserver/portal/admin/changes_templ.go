@@ -12,7 +12,6 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 
-	"github.com/holdpoint/holdpoint/apiserver/portal/bind"
 	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/internal/catalog"
 	"github.com/holdpoint/holdpoint/internal/source"
@@ -26,9 +25,9 @@ func differences(change catalog.Change) (differing []difference) {
 	for _, d := range []difference{
 		{"Behaviour", string(a.Behaviour), string(b.Behaviour)}, {"Title", a.Title, b.Title}, {"Description", a.Description, b.Description},
 		{"Method", a.Method, b.Method}, {"Path", a.Path, b.Path}, {"Problem", a.Problem, b.Problem},
-		{"Annotations", bind.Indent(a.Annotations), bind.Indent(b.Annotations)},
-		{"Arguments", bind.Indent(a.InputSchema), bind.Indent(b.InputSchema)},
-		{"Result", bind.Indent(a.OutputSchema), bind.Indent(b.OutputSchema)},
+		{"Annotations", ui.Indent(a.Annotations), ui.Indent(b.Annotations)},
+		{"Arguments", ui.Indent(a.InputSchema), ui.Indent(b.InputSchema)},
+		{"Result", ui.Indent(a.OutputSchema), ui.Indent(b.OutputSchema)},
 	} {
 		if d.pinned != d.listed {
 			differing = append(differing, d)
@@ -78,7 +77,7 @@ func (v *visit) changesPage(changes window[catalog.Change], revision int32) temp
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(pathOf(v.ref)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/admin/changes.templ`, Line: 35, Col: 41}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/admin/changes.templ`, Line: 34, Col: 41}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -102,7 +101,7 @@ func (v *visit) changesPage(changes window[catalog.Change], revision int32) temp
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Count(changes.total, "changed tool"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/admin/changes.templ`, Line: 40, Col: 49}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/admin/changes.templ`, Line: 39, Col: 49}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -166,7 +165,7 @@ func (v *visit) changesPage(changes window[catalog.Change], revision int32) temp
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(change.Tool)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/admin/changes.templ`, Line: 56, Col: 25}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `apiserver/portal/admin/changes.templ`, Line: 55, Col: 25}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {

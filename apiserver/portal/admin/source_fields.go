@@ -131,7 +131,7 @@ func mcpFields(f *bind.Form, spec *mcpsource.Spec, command bool) {
 func localFields(f *bind.Form, spec *local.Spec) {
 	f.Section("Tools", "")
 	f.Toggle("local.undeclared", "Judge calls to tools that are not declared", &spec.Undeclared).Help("They count as deletes. Otherwise they are not found.")
-	format := func(tools []local.Tool) string { return bind.Indent([]byte(encode(tools))) }
+	format := func(tools []local.Tool) string { return ui.Indent([]byte(encode(tools))) }
 	bind.Parsed(f, "local.tools", "Declared tools", &spec.Declared, format, func(text string) (tools []local.Tool, err error) {
 		err = config.Unmarshal("", text, &tools)
 		return tools, err

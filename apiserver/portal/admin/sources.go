@@ -140,7 +140,7 @@ func overrideField(f *bind.Form, doc *config.Source, tool string) *bind.Field {
 			delete(doc.Behaviours, tool)
 		}
 	})
-	return bind.Choice(f, "behaviour-"+bind.Digest(tool), "Behaviour of "+tool, &behaviour, behaviours("As listed")...)
+	return bind.Choice(f, "behaviour-"+ui.Digest(tool), "Behaviour of "+tool, &behaviour, behaviours("As listed")...)
 }
 
 func behaviours(unset string) []ui.Option {

@@ -233,20 +233,13 @@ func (f *Form) Pairs(name, label, separator string, at *map[string]string) *Fiel
 
 // JSON adds a JSON value of several lines.
 func (f *Form) JSON(name, label string, at *jsontext.Value) *Field {
-	return Parsed(f, name, label, at, Indent, func(typed string) (jsontext.Value, error) {
+	return Parsed(f, name, label, at, ui.Indent, func(typed string) (jsontext.Value, error) {
 		value := jsontext.Value(typed)
 		if err := value.Format(); err != nil {
 			return nil, errors.New("is not valid JSON, or has a key twice")
 		}
 		return value, nil
 	})
-}
-
-// Indent lays out JSON for reading. Anything else comes back as it is.
-func Indent(value jsontext.Value) string {
-	value = value.Clone()
-	_ = value.Indent(jsontext.WithIndent("  ")) // It leaves what it cannot read unchanged.
-	return string(value)
 }
 
 // Value adds one line that is read as JSON if it is JSON, and otherwise as text.

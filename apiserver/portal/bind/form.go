@@ -5,8 +5,6 @@
 package bind
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"net/url"
 	"slices"
 	"strconv"
@@ -51,16 +49,10 @@ func (f *Form) add(field *Field) *Field {
 	if len(f.sections) == 0 {
 		f.Section("", "")
 	}
-	field.was = Digest(field.Value)
+	field.was = ui.Digest(field.Value)
 	last := f.sections[len(f.sections)-1]
 	f.fields, last.fields = append(f.fields, field), append(last.fields, field)
 	return field
-}
-
-// Digest is a short name for a text.
-func Digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:12])
 }
 
 // Fill writes what was changed in the posted form to the values. After an error they must not be saved.
@@ -69,7 +61,7 @@ func (f *Form) Fill(posted url.Values) error {
 	var invalid, clashes []fault.Detail
 	for _, field := range f.fields {
 		typed, was := strings.Join(posted[field.Name], "\n"), posted.Get(field.wasName())
-		if was == "" && !posted.Has(field.Name) || Digest(typed) == was {
+		if was == "" && !posted.Has(field.Name) || ui.Digest(typed) == was {
 			continue
 		}
 		if was != "" && (was != field.was && typed != field.Value || moved && field.secret) {

@@ -2,14 +2,13 @@ package schemaform
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/internal/fault"
 	"github.com/holdpoint/holdpoint/policy"
 )
@@ -96,18 +95,11 @@ func (e *Editor) add(parent *field, schema *Schema, object jsontext.Value) {
 	}
 }
 
-// fingerprint travels with a field to tell what the person changed from what they were given,
-// even when somebody else has edited the call since.
-func fingerprint(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:12])
-}
-
 // Fill takes in the fields that the person changed, from ui.Form.
 func (e *Editor) Fill(posted url.Values) {
 	changed := map[string]string{}
 	for name := range posted {
-		if path, ok := strings.CutPrefix(name, valuePrefix); ok && fingerprint(posted.Get(name)) != posted.Get(wasPrefix+path) {
+		if path, ok := strings.CutPrefix(name, valuePrefix); ok && ui.Digest(posted.Get(name)) != posted.Get(wasPrefix+path) {
 			changed[path] = posted.Get(name)
 		}
 	}

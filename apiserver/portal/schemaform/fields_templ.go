@@ -24,7 +24,7 @@ const (
 
 func (f *field) describe(formID string) ui.Field {
 	d := ui.Field{
-		ID: formID + "-" + fingerprint(f.path), Name: valuePrefix + f.path, Label: f.label, Value: f.text, Hint: f.hint,
+		ID: formID + "-" + ui.Digest(f.path), Name: valuePrefix + f.path, Label: f.label, Value: f.text, Hint: f.hint,
 		Code: f.control == asJSON || f.control == asNumber, Attrs: templ.Attributes{"autocomplete": "off", "data-keep": f.text != f.initial},
 	}
 	if f.problem != nil {
@@ -204,7 +204,7 @@ func (e *Editor) field(f *field) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Hidden(wasPrefix+f.path, fingerprint(f.initial)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Hidden(wasPrefix+f.path, ui.Digest(f.initial)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

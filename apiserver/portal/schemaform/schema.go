@@ -48,9 +48,7 @@ func Text(value jsontext.Value) string {
 	if value.Kind() == '"' && json.Unmarshal(value, &text) == nil {
 		return text
 	}
-	indented := value.Clone()
-	_ = indented.Indent(jsontext.WithIndent("  ")) // What is not JSON stays as it is.
-	return string(indented)
+	return ui.Indent(value)
 }
 
 // Schema is the part of a JSON Schema that words a field. What it cannot read, it leaves empty.

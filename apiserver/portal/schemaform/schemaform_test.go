@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/holdpoint/holdpoint/apiserver/portal/ui"
 	"github.com/holdpoint/holdpoint/policy"
 )
 
@@ -58,7 +59,7 @@ func untouched(e *Editor) url.Values {
 	posted := url.Values{}
 	for _, f := range e.fields {
 		posted.Set(valuePrefix+f.path, f.text)
-		posted.Set(wasPrefix+f.path, fingerprint(f.initial))
+		posted.Set(wasPrefix+f.path, ui.Digest(f.initial))
 	}
 	return posted
 }

@@ -110,6 +110,13 @@ func Cut(text string, most int) string {
 	return fmt.Sprintf("%.*s…", max(most-1, 0), text)
 }
 
+// Indent lays out JSON for reading. Anything else comes back as it is.
+func Indent(value jsontext.Value) string {
+	value = value.Clone()
+	_ = value.Indent(jsontext.WithIndent("  ")) // It leaves what it cannot read unchanged.
+	return string(value)
+}
+
 // MostShown bounds one value on a page, in characters. The API has all of it.
 const MostShown = 20_000
 
