@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
 
 	"github.com/holdpoint/holdpoint/apiserver/problem"
 )
@@ -54,6 +55,10 @@ func Register[I, O any](api *API, access Access, op huma.Operation, handler func
 		if err := api.Guard.enter(c, access); err != nil {
 			problem.Abort(c, err)
 			return
+		}
+		// curl -d calls any body a form. A page on another site can send a form too, but not with this header.
+		if c.GetHeader("Authorization") != "" && c.ContentType() == gin.MIMEPOSTForm {
+			c.Request.Header.Set("Content-Type", gin.MIMEJSON)
 		}
 		attach(c, requestKey{}, c)
 		next(ctx)

@@ -136,3 +136,10 @@ func TestRunawayScriptsLeaveTheServerWorking(t *testing.T) {
 	require.Equal(t, store.CallSucceeded, key.Call("main", "mine__again", `{}`).Status)
 	require.Equal(t, store.CallSucceeded, key.Call("main", "bank__pay", `{"amount":1}`).Status)
 }
+
+func TestCurlsDefaultContentTypeIsJSONOnlyBesideABearer(t *testing.T) {
+	h, _, key := startBank(t)
+	const form = "application/x-www-form-urlencoded"
+	postScript(t, key.With("Content-Type", form), "return 1").Want(http.StatusOK)
+	h.Anonymous().With("Content-Type", form).Post("/v1/sessions", `{"email":"admin@example.com","password":"any"}`).Want(http.StatusUnsupportedMediaType)
+}
