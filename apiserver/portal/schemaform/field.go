@@ -36,6 +36,8 @@ const (
 	asText
 	asNumber
 	asChoice
+	// asAny is for a value of any type: JSON if it is or starts like JSON, and otherwise text.
+	asAny
 )
 
 type field struct {
@@ -72,6 +74,8 @@ func newField(key string, schema *Schema, value jsontext.Value) *field {
 		f.control = asText
 	case kind == '0':
 		f.control = asNumber
+	case len(value) == 0 && schema.Type == "":
+		f.control = asAny
 	}
 	f.initial = Text(value)
 	if f.control == asChoice {
@@ -102,14 +106,14 @@ func (c Choice) option() string {
 }
 
 func (f *field) value() (jsontext.Value, error) {
-	if f.control == asText {
+	value := jsontext.Value(strings.TrimSpace(f.text))
+	if f.control == asText || f.control == asAny && !value.IsValid() && !strings.ContainsRune(`{["`, rune(value.Kind())) {
 		quoted, err := jsontext.AppendQuote(nil, f.text)
 		if err != nil {
 			return nil, errText
 		}
 		return quoted, nil
 	}
-	value := jsontext.Value(strings.TrimSpace(f.text))
 	switch valid := value.IsValid(); {
 	case f.control == asNumber && (!valid || value.Kind() != '0'):
 		return nil, errNumber

@@ -48,6 +48,21 @@ func TestFormPutsValuesIntoTheSchemasTypes(t *testing.T) {
 	}
 }
 
+func TestAFieldOfAnyTypeTakesTextOrJSON(t *testing.T) {
+	t.Parallel()
+	for typed, want := range map[string]string{"ship it": `"ship it"`, "true": "true", "1.10": "1.10", `["a"]`: `["a"]`, `["a"`: "", `{a: 1}`: ""} {
+		form := New("f", jsontext.Value(schema))
+		form.Fill(url.Values{"value.count": {"1"}, "value.anything": {typed}})
+		values, err := form.Values()
+		if want == "" {
+			require.ErrorIs(t, err, ErrFields, typed)
+			continue
+		}
+		require.NoError(t, err)
+		require.Contains(t, string(values), `{"anything":`+want+`,`)
+	}
+}
+
 func editorOf(t require.TestingT, arguments string) *Editor {
 	shown, err := policy.Preview(jsontext.Value(arguments))
 	require.NoError(t, err)
