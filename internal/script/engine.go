@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -80,7 +81,7 @@ func (e *engine) run(job *order) (end *report) {
 		return &report{Failure: stackFailure}
 	}
 	if err != nil {
-		return &report{Failure: &Failure{"exception", cut(err.Error(), maxMessage)}}
+		return &report{Failure: &Failure{"exception", cut(withoutNativeFrames(err.Error()), maxMessage)}}
 	}
 	return end
 }
@@ -162,7 +163,7 @@ func (e *engine) describe(value goja.Value) string {
 		return value.String()
 	}
 	if stack := object.Get("stack"); object.ClassName() == "Error" && stack != nil {
-		return strings.TrimSpace(stack.String())
+		return withoutNativeFrames(stack.String())
 	}
 	if text, err := e.json.stringify(nil, value); err == nil {
 		return text.String()
@@ -175,4 +176,11 @@ func cut(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// nativeFrame is a place in a stack that is Holdpoint's own Go code.
+var nativeFrame = regexp.MustCompile(`\s+at \S+/\S+ \(native\)`)
+
+func withoutNativeFrames(stack string) string {
+	return strings.TrimSpace(nativeFrame.ReplaceAllString(stack, ""))
 }

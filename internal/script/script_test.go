@@ -99,6 +99,7 @@ func TestFailures(t *testing.T) {
 			outcome := run(t, script.Job{Source: c.source, Limits: c.limits})
 			require.Equal(t, "failed", outcome.Status)
 			require.Equal(t, c.code, outcome.Error.Code, outcome.Error.Message)
+			require.NotContains(t, outcome.Error.Message, "internal/script")
 			require.Empty(t, outcome.Calls)
 		})
 	}
