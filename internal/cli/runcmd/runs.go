@@ -2,6 +2,7 @@
 package runcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,16 +89,30 @@ func (c *Start) Run(ctx context.Context, t *cli.Terminal) (err error) {
 		return fmt.Errorf("no run has started: the agent's call %s is %s", r.ID, r.Status)
 	}
 	t.Say("%s", r.ID)
-	for c.Wait && r.Status == "running" {
-		if err := c.Do(ctx, http.MethodGet, cli.Path("v1", "runs", r.ID)+"?wait=25s", nil, &r); err != nil {
-			return err
-		}
-	}
 	if !c.Wait {
 		return nil
 	}
+	if err := c.await(ctx, t, &r); err != nil {
+		return fmt.Errorf("stopped waiting, and run %s goes on: %w", r.ID, cmp.Or(context.Cause(ctx), err))
+	}
 	if r.sayValues(t); r.Status != "succeeded" {
 		return fmt.Errorf("the run is %s. %s", r.Status, r.Message)
+	}
+	return nil
+}
+
+// await reads the run until it has ended, and says where each gate waits.
+func (c *Start) await(ctx context.Context, t *cli.Terminal, r *run) error {
+	for told := map[string]bool{}; r.Status == "running"; {
+		if err := c.Do(ctx, http.MethodGet, cli.Path("v1", "runs", r.ID)+"?wait=2s", nil, r); err != nil {
+			return err
+		}
+		for _, g := range r.Gates {
+			if g.Status == "pending" && !told[g.ID] {
+				told[g.ID] = true
+				t.Warn("waiting at %s", g.URL)
+			}
+		}
 	}
 	return nil
 }
