@@ -222,7 +222,8 @@ func (l *linter) arguments(r *rule, tools []*Tool) {
 }
 
 func (r *reporter) deciders(hold Hold, known Known, at field) {
-	if known.Users == nil {
+	// A file without users leaves its admins and requesters to another.
+	if known.Users == nil || len(known.Users)+len(hold.Approvers) == 0 {
 		return
 	}
 	exists := func(approvers []string, at field) {

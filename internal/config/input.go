@@ -12,7 +12,7 @@ import (
 )
 
 // Unset is what a check that connects to nothing gives for a variable that is not set. It passes for any credential.
-const Unset = "https://unset.invalid"
+const Unset = "https://not-set-here.invalid"
 
 // ReadFile reads a configuration file on the machine of whoever applies it, with the variables and files that it names.
 func ReadFile(path string, getenv func(string) string) (Input, error) {

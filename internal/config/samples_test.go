@@ -92,3 +92,14 @@ func checkFile(t *testing.T, path, text string) {
 		}
 	}
 }
+
+func TestValidatingAnExampleWarnsOfNothingThatItCannotKnow(t *testing.T) {
+	t.Parallel()
+	in, err := config.ReadFile("../../examples/shop.yaml", func(string) string { return config.Unset })
+	require.NoError(t, err)
+	_, warnings, err := config.Validate(in)
+	require.NoError(t, err)
+	for _, warning := range warnings {
+		require.NotRegexp(t, "nobody can decide|could be guessed", warning.Message)
+	}
+}
