@@ -18,6 +18,7 @@ archives:
       - README.md
       - docs
       - apiserver/slack/manifest.yaml
+      - examples/policy
       - examples/*.{yaml,ts,json}
       - examples/{claude-code,curl,cursor,langgraph,openai-agents,python,refund,temporal}/*
       - {src: internal/cli/completion/scripts/holdpoint.bash, dst: completions/holdpoint.bash}

@@ -1,3 +1,4 @@
+# The configuration that the cases in docs/policy-testing.md are written for.
 users:
   - {email: owner@example.com, role: owner}
   - {email: finance@example.com, groups: [finance]}
@@ -13,7 +14,7 @@ sources:
     rules:
       - {name: slow down, actions: [{limit: {calls: 1, per: 1m}}]}
   - name: billing
-    openapi: {file: billing.yaml, url: "https://billing.example.com"}
+    openapi: {file: openapi/billing.yaml, url: "https://billing.example.com"}
     rules:
       - name: big refunds
         match: {tool: createRefund, when: "args.amount > 100"}
