@@ -36,7 +36,7 @@ release: ## Build the archives for Linux and macOS into dist/, and publish nothi
 test: $(NPM_TOOLS) ## Test PACKAGES on a throwaway PostgreSQL and Temporal; flags go in ARGS
 	$(WITH_TOOLS) go run ./cmd/testservices go test -timeout 20m $(ARGS) $(PACKAGES)
 
-race: ## Test with the race detector on, in the binary too; it takes half an hour
+race: ## Test with the race detector on, in the binary too
 	GOFLAGS=-race $(MAKE) test ARGS='-timeout 40m $(ARGS)'
 
 lint: $(NPM_TOOLS) ## Check the Go, TypeScript and Python code and the protobuf contract

@@ -39,7 +39,7 @@ func TestTheManualsCasesPass(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	windows := "\uFEFF" + strings.ReplaceAll(example, "\n", "\r\n")
 
-	out, err := run(t, "test", "-f", "../../../examples/policy/holdpoint.yaml", write(t, windows), "testdata/more.yaml")
+	out, err := run(t, "test", "-f", "../../../examples/policy/tested.yaml", write(t, windows), "testdata/more.yaml")
 	require.NoError(t, err, out)
 	require.Contains(t, out, "8 of 8 cases passed")
 	require.Contains(t, out, "nobody can be asked (a rate or a webhook was taken to pass)")
@@ -59,7 +59,7 @@ func TestEachExpectationCanFail(t *testing.T) {
 		refund + `door: window, expect: {verdict: hold}`:                                    "door must be one of",
 		`tool: billing__refund, expect: {verdict: deny}`:                                    "No server has a tool",
 	} {
-		out, err := run(t, "test", "-f", "../../../examples/policy/holdpoint.yaml", write(t, "cases: [{"+c+"}]"))
+		out, err := run(t, "test", "-f", "../../../examples/policy/tested.yaml", write(t, "cases: [{"+c+"}]"))
 		require.EqualError(t, err, "1 of 1 cases failed")
 		require.Contains(t, out, want)
 	}
@@ -74,7 +74,7 @@ func TestAFileThatCannotBeUsedRunsNothing(t *testing.T) {
 		"tools: [{source: fils, name: a}]\ncases: [{tool: a, expect: {verdict: deny}}]": "tools[0].source",
 		"cases: [{tool: a, expect: {verdict: allow, result: {}}}]":                      "go together",
 	} {
-		out, err := run(t, "test", "-f", "../../../examples/policy/holdpoint.yaml", write(t, text))
+		out, err := run(t, "test", "-f", "../../../examples/policy/tested.yaml", write(t, text))
 		require.ErrorContains(t, err, want)
 		require.Empty(t, out)
 	}

@@ -1,4 +1,4 @@
-# The configuration that the cases in docs/policy-testing.md are written for.
+# The cases in docs/policy-testing.md are written for this. It is for `policy test`, not for `apply`.
 users:
   - {email: owner@example.com, role: owner}
   - {email: finance@example.com, groups: [finance]}
