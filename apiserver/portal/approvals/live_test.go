@@ -36,11 +36,12 @@ func TestAnOpenCardFollowsAnEditAndAnEnd(t *testing.T) {
 	call := w.hold("send_wire", `{"amount":12000}`)
 	b, other := portaltest.Open(t, w.Holdpoint, admin), w.Session(finance)
 	b.Go(card(call))
-	portaltest.Eval[bool](b, `addEventListener("holdpoint:refreshed", () => window.rested ||= !!document.querySelector("[value=approve]:disabled"), true); true`)
+	portaltest.Eval[bool](b, `addEventListener("holdpoint:refreshed", () => window.rested ||= document.querySelector("[value=approve]:disabled") && document.body.innerText, true); true`)
 	other.Decide(call.ApprovalID, `{"decision":"approve","arguments":{"amount":13000}}`).Want(http.StatusOK)
 	b.See("13000", "An approver edited amount")
-	require.True(t, portaltest.Eval[bool](b, `window.rested`), "the buttons rest after an edit")
+	require.Contains(t, portaltest.Eval[string](b, `window.rested`), "The buttons rest for three seconds")
 	b.Until(`document.querySelector("[value=approve]:enabled")`)
+	b.Miss("The buttons rest")
 
 	w.key.Post("/v1/calls/"+call.ID+"/cancel", "").Want(http.StatusOK)
 	b.See("Withdrawn")
@@ -49,6 +50,22 @@ func TestAnOpenCardFollowsAnEditAndAnEnd(t *testing.T) {
 	b.Go(card(w.hold("close_account", `{}`)))
 	b.See("Lapsed: nobody answered")
 	require.Zero(t, portaltest.Eval[int](b, decisionButtons))
+}
+
+// A browser refuses a lock to a page that has been left. Here it refuses one to a page that can still be asked.
+func TestAPageThatIsRefusedTheLockAsksOnceAndStaysCurrent(t *testing.T) {
+	w := start(t)
+	b := portaltest.Open(t, w.Holdpoint, finance)
+	b.Go("/approvals")
+	asked := portaltest.Eval[int](b, `(async () => {
+		let asked = 0;
+		navigator.locks.request = () => ++asked < 100 ? Promise.reject(new DOMException("", "InvalidStateError")) : new Promise(() => {});
+		document.dispatchEvent(new Event("visibilitychange"));
+		await new Promise((done) => setTimeout(done));
+		return asked })()`)
+	require.Equal(t, 1, asked)
+	w.hold("send_wire", `{"amount":1}`)
+	b.See("For me (1)")
 }
 
 func TestManyTabsShareOneStreamAndNotifyOnce(t *testing.T) {

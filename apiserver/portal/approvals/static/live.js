@@ -73,10 +73,23 @@ function pauseIfRevised(old, fresh) {
   /** @param {Element} part */
   const revisions = (part) => [...part.querySelectorAll("[data-revision]")].map((e) => e.getAttribute("data-revision")).join();
   if (revisions(old) === revisions(fresh) && !old.querySelector("[name=decision]:disabled")) return;
-  for (const button of fresh.querySelectorAll("[name=decision]")) {
-    button.toggleAttribute("disabled", true);
-    setTimeout(() => button.removeAttribute("disabled"), 3000);
-  }
+  fresh.querySelectorAll(".buttons").forEach(rest);
+}
+
+/** @param {Element} bar */
+function rest(bar) {
+  const buttons = bar.querySelectorAll("[name=decision]");
+  const why = Object.assign(document.createElement("p"), {
+    className: "resting",
+    role: "status",
+    textContent: "This is new or has just changed. The buttons rest for three seconds, so that a stray tap decides nothing.",
+  });
+  bar.append(why);
+  for (const button of buttons) button.toggleAttribute("disabled", true);
+  setTimeout(() => {
+    why.remove();
+    for (const button of buttons) button.removeAttribute("disabled");
+  }, 3000);
 }
 
 /** @param {WaitingCall[]} waiting */
@@ -130,11 +143,7 @@ let resign = () => {};
 /** The tab in view takes the stream, since a phone may suspend any other; the rest queue for it. */
 function takeTurn(steal = !document.hidden) {
   resign();
-  if (!navigator.locks) {
-    // Over plain http tabs cannot agree, so only those in view listen.
-    resign = document.hidden ? () => {} : listen();
-    return;
-  }
+  if (!navigator.locks) return listenIfShown();
   const queued = new AbortController();
   let stop = () => {};
   resign = () => {
@@ -147,9 +156,18 @@ function takeTurn(steal = !document.hidden) {
       const close = listen();
       stop = () => release(close());
     });
-  navigator.locks.request(streamName, steal ? { steal } : { signal: queued.signal }, hold).catch(() => {
-    if (!queued.signal.aborted) takeTurn(false);
+  navigator.locks.request(streamName, steal ? { steal } : { signal: queued.signal }, hold).catch((error) => {
+    if (queued.signal.aborted) return;
+    // Only a stolen turn is queued for again. A page that has been left is refused at once, every time,
+    // and asking in a loop would freeze the next page too, which shares its thread.
+    if (error.name === "AbortError") takeTurn(false);
+    else listenIfShown();
   });
+}
+
+/** Without locks, as over plain http, tabs cannot agree, so only those in view listen. */
+function listenIfShown() {
+  resign = document.hidden ? () => {} : listen();
 }
 
 function offerNotifications() {
