@@ -20,7 +20,10 @@ import (
 	"github.com/holdpoint/holdpoint/service/servicetest"
 )
 
-const patience = time.Minute
+const (
+	patience  = time.Minute
+	lastWords = 10 * time.Second
+)
 
 // Browser is one tab.
 type Browser struct {
@@ -67,28 +70,54 @@ func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
 	ctx, cancel := context.WithTimeout(b.Context, patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
-		b.tb.Fatalf("%v\n%s", err, b.Text())
+		b.fail("%v", err)
 	}
 }
 
-// Eval returns the value of a JavaScript expression, once it has settled.
-func Eval[T any](b *Browser, expression string) T {
+// fail ends the test with the page's text, or with the news that the page no longer answers.
+func (b *Browser) fail(format string, args ...any) {
 	b.tb.Helper()
-	value, err := chromedp.Run(b.Context, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
-	require.NoError(b.tb, err)
+	ctx, cancel := context.WithTimeout(b.Context, lastWords)
+	defer cancel()
+	page, err := chromedp.Run(ctx, chromedp.Evaluate[string](`location.href + "\n" + document.body.innerText`))
+	if err != nil {
+		page = "The page does not answer, as when a script never ends: " + err.Error()
+	}
+	b.tb.Fatalf("%s\n%s", fmt.Sprintf(format, args...), page)
+}
+
+// Eval returns the value of a JavaScript expression, once it has settled.
+func Eval[T any](b *Browser, expression string) (value T) {
+	b.tb.Helper()
+	b.Do(chromedp.Func(func(ctx context.Context, t *chromedp.Target) (err error) {
+		value, err = chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise)(ctx, t)
+		return err
+	}))
 	return value
+}
+
+// once waits, through any navigation, for the expression find to be truthy, and returns what the function use makes
+// of its value. Both run in one evaluation, so the page cannot change between them. use may run more than once.
+func once[T any](b *Browser, find, use string) T {
+	b.tb.Helper()
+	ctx, cancel := context.WithTimeout(b.Context, patience)
+	defer cancel()
+	attempt := chromedp.Evaluate[[]T](fmt.Sprintf(`[document.readyState === "complete" && (%s)].filter(Boolean).map(%s)`, find, use))
+	for last := error(nil); ; time.Sleep(50 * time.Millisecond) {
+		values, err := chromedp.Run(ctx, attempt)
+		if len(values) > 0 {
+			return values[0]
+		} else if ctx.Err() != nil {
+			b.fail("never true: %s (last error: %v)", find, last)
+		}
+		last = err
+	}
 }
 
 // Until waits for a JavaScript expression to be truthy, through any navigation.
 func (b *Browser) Until(expression string) {
 	b.tb.Helper()
-	check := chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(` + expression + `)`)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if ok, _ := chromedp.Run(b.Context, check); ok {
-			return
-		}
-	}
-	b.tb.Fatalf("never true: %s\n%s", expression, b.Text())
+	once[bool](b, expression, "Boolean")
 }
 
 // Go opens a path of the portal, or a whole address.
@@ -120,26 +149,23 @@ func (b *Browser) Miss(text string) {
 // Click clicks, with the mouse, the button, link, label or summary whose text is or starts so.
 func (b *Browser) Click(text string) {
 	b.tb.Helper()
-	find := named("button, a, label, summary", text)
-	b.Until(find)
-	at := Eval[[2]float64](b, `(e => { e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0];
-		return [r.x + r.width / 2, r.y + r.height / 2] })(`+find+`)`)
+	at := once[[2]float64](b, named("button, a, label, summary", text), `e => {
+		e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0]; return [r.x + r.width / 2, r.y + r.height / 2] }`)
 	b.Do(chromedp.MouseClickXY(at[0], at[1]))
 }
 
 // Fill replaces the value of the field whose label starts so. For a select, the value is an option's text.
 func (b *Browser) Fill(label, value string) {
 	b.tb.Helper()
-	b.Until(control(label))
-	Eval[bool](b, fmt.Sprintf(`((e, v) => { e.focus(); e.value = e.options ? [...e.options].find(o => o.text === v).value : v;
-		return ["input", "change"].every(name => e.dispatchEvent(new Event(name, {bubbles: true}))) })(%s, %s)`, control(label), quote(value)))
+	once[bool](b, control(label), `e => { const v = `+quote(value)+`;
+		e.focus(); e.value = e.options ? [...e.options].find(o => o.text === v).value : v;
+		return ["input", "change"].every(name => e.dispatchEvent(new Event(name, {bubbles: true}))) }`)
 }
 
 // Value returns the value of the field whose label starts so.
 func (b *Browser) Value(label string) string {
 	b.tb.Helper()
-	b.Until(control(label))
-	return Eval[string](b, control(label)+`.value`)
+	return once[string](b, control(label), `e => e.value`)
 }
 
 // Press types keys.
