@@ -33,7 +33,7 @@ servers:
   - name: main
     sources: [shop]
     rules:
-      - {match: {tool: refund}, actions: [{hold: {decide_from: [api]}}]}
+      - {match: {tool: refund}, actions: [{hold: {decide_from: [api], message: Look twice.}}]}
       - {match: {tool: close}, actions: [{hold: {decide_from: [api], quorum: 2}}]}
 `
 
@@ -167,12 +167,16 @@ func TestDecidingGates(t *testing.T) {
 	require.Contains(t, s.fail("gates", "approve", call.ApprovalID, "--token", key.Secret), "An agent's key")
 	require.Equal(t, "approved "+call.ApprovalID+"\n", s.run("gates", "approve", call.ApprovalID, "--token", owner, "--url", s.URL+"/"))
 	require.Contains(t, s.stderr, `"amount": 10.10`)
+	require.Regexp(t, `why +Held by .*\n.*message +Look twice\.\n`, s.stderr)
 	require.Equal(t, store.CallSucceeded, key.Await(call.ID).Status)
 
 	call = key.Call("main", "shop__close", `{"id":1}`)
 	require.Contains(t, s.fail("gates", "approve", call.ApprovalID, "--token", owner, "--edit", "id=2"), "must be a JSON object")
 	require.Contains(t, s.run("gates", "approve", call.ApprovalID, "--token", owner, "--edit", `{"id":9007199254740993}`), "has 1 of 2 approvals")
+	require.Contains(t, s.stderr, `"id": 9007199254740993`)
+	require.NotContains(t, s.stderr, `"id": 1`)
 	require.Contains(t, s.fail("gates", "approve", call.ApprovalID, "--token", second), "add --revision 2")
+	require.Contains(t, s.stderr, `"id": 9007199254740993`)
 	s.fail("gates", "approve", call.ApprovalID, "--token", second, "--revision", "1")
 	s.run("gates", "approve", call.ApprovalID, "--token", second, "--revision", "2")
 	key.Await(call.ID)

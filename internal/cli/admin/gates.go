@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,7 @@ type gate struct {
 	Tool          string         `json:"tool"`
 	Requester     string         `json:"requester"`
 	Agent         string         `json:"agent"`
+	Rule          string         `json:"rule"`
 	Message       string         `json:"message"`
 	Prompt        string         `json:"prompt"`
 	Justification string         `json:"justification"`
@@ -68,7 +70,12 @@ func (g *gate) print(say func(format string, args ...any)) {
 	line("gate", fmt.Sprintf("%s (%s, %s, revision %d)", g.ID, g.Kind, g.Status, g.Revision))
 	line("tool", g.Tool)
 	line("for", g.Requester+", through "+g.Agent)
-	line("why", g.Message)
+	// A hold's own message stands in both fields.
+	if g.Message != g.Prompt {
+		line("why", g.Message)
+	} else if g.Rule != "" {
+		line("why", "Held by "+g.Rule+".")
+	}
 	line("message", g.Prompt)
 	line("agent says", g.Justification)
 	block("arguments", g.Preview)
@@ -160,18 +167,17 @@ func (c *Deciding) decide(ctx context.Context, t *cli.Terminal, a answer) error 
 	if err != nil {
 		return err
 	}
-	g.print(t.Warn)
-	if a.Note, a.Revision = c.Note, c.Revision; a.Revision == 0 {
-		// Printing the preview is not the same as having read it before deciding.
-		if a.Decision == "approve" && g.Revision != firstRevision && g.Status == "pending" {
-			return fmt.Errorf("this call has changed since it was held; if the arguments above are right, add --revision %d", g.Revision)
-		}
-		a.Revision = g.Revision
+	// Printing the preview is not the same as having read it before deciding.
+	if c.Revision == 0 && a.Decision == "approve" && g.Revision != firstRevision && g.Status == "pending" {
+		g.print(t.Warn)
+		return fmt.Errorf("this call has changed since it was held; if the arguments above are right, add --revision %d", g.Revision)
 	}
+	a.Note, a.Revision = c.Note, cmp.Or(c.Revision, g.Revision)
 	g = new(gate)
 	if err := c.Do(ctx, http.MethodPost, cli.Path("v1", "gates", c.ID, "decision"), a, g); err != nil {
 		return err
 	}
+	g.print(t.Warn)
 	if g.Status == "pending" {
 		t.Say("%s has %d of %d approvals", c.ID, g.Approvals, g.Quorum)
 	} else {
@@ -191,7 +197,7 @@ type Approve struct {
 	Values string   `env:"HOLDPOINT_VALUES" placeholder:"JSON" help:"The answer to a form."`
 }
 
-// Run shows what is being approved, and approves that revision.
+// Run approves the gate, and shows what was approved: after an edit, the new arguments.
 func (c *Approve) Run(ctx context.Context, t *cli.Terminal) error {
 	edit, editErr := object("--edit", c.Edit)
 	values, valuesErr := object("--values", c.Values)
@@ -214,7 +220,7 @@ func object(flag, text string) (jsontext.Value, error) {
 // Deny is holdpoint gates deny.
 type Deny struct{ Deciding }
 
-// Run shows what is being denied, and denies it.
+// Run denies the gate, and shows what was denied.
 func (c *Deny) Run(ctx context.Context, t *cli.Terminal) error {
 	return c.decide(ctx, t, answer{Decision: "deny"})
 }
