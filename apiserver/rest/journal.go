@@ -22,19 +22,25 @@ type download struct {
 // RegisterJournal adds the routes that read the journal.
 func RegisterJournal(api *auth.API, events *journal.Writer) {
 	read := auth.Person(identity.Read)
+	find := func(ctx context.Context, filter store.JournalFilter, before string, limit int) ([]journal.Entry, error) {
+		if err := filter.Check(); err != nil {
+			return nil, err
+		}
+		return events.Read(ctx, auth.PersonOf(ctx), filter, before, limit)
+	}
 	auth.Register(api, read, operation("listEvents", http.MethodGet, "/v1/journal", "journal", "List events, newest first"),
 		func(ctx context.Context, in *struct {
 			store.JournalFilter
 			Paging
 		}) (*Reply[List[journal.Entry]], error) {
-			entries, err := events.Read(ctx, auth.PersonOf(ctx), in.JournalFilter, in.Cursor, in.Limit+1)
+			entries, err := find(ctx, in.JournalFilter, in.Cursor, in.Limit+1)
 			return listUpTo(entries, in.Limit, func(e journal.Entry) string { return e.Id }, err)
 		})
 
 	export := operation("exportEvents", http.MethodGet, "/v1/journal.csv", "journal", "Export up to 10,000 events as CSV")
 	export.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/csv": {}}}}
 	auth.Register(api, read, export, func(ctx context.Context, in *store.JournalFilter) (*download, error) {
-		entries, err := events.Read(ctx, auth.PersonOf(ctx), *in, "", journal.MaxCSVRows+1)
+		entries, err := find(ctx, *in, "", journal.MaxCSVRows+1)
 		if err != nil {
 			return nil, err
 		}

@@ -85,7 +85,7 @@ func filterOf(query url.Values) (f store.JournalFilter, err error) {
 		}
 		f.Until = f.Until.AddDate(0, 0, 1)
 	}
-	return f, nil
+	return f, f.Check()
 }
 
 // ExportPath returns the path of the CSV file of the events that a filter selects.
