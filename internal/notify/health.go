@@ -122,11 +122,11 @@ func (s *Service) failing(ctx context.Context, ways routes) (deliveries []Delive
 	return sorted(deliveries), err
 }
 
-// Why nobody has heard of a gate. Each ends a sentence that starts with the call's name.
+// Why nobody has heard of a gate. Each is a clause about its call.
 const (
-	NowhereToSend = "has nowhere to send its notice"
-	KeepsFailing  = "has a notice that keeps failing"
-	NotDelivered  = "has a notice that has not been delivered yet"
+	NowhereToSend = "no notification was sent, because no target is set"
+	KeepsFailing  = "its notification keeps failing"
+	NotDelivered  = "its notification has not been delivered yet"
 )
 
 // firstAttemptWithin is how long a new gate's notice may go untried before that is worth saying.

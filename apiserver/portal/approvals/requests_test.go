@@ -79,13 +79,13 @@ func TestInboxTabsFiltersAndNowhereToSend(t *testing.T) {
 	require.Equal(t, []bool{false, false}, lists(owner.Get("/approvals?tab=decided").Body))
 	require.Equal(t, []bool{false, false}, lists(w.Session(visitor).Get("/approvals?tab=all").Want(http.StatusOK).Body))
 
-	require.Contains(t, asker.Get("/approvals").Body, "nowhere to send")
-	require.NotContains(t, approver.Get("/approvals").Body, "nowhere to send")
+	require.Contains(t, asker.Get("/approvals").Body, "</code></a>: no notification was sent, because no target is set.")
+	require.NotContains(t, approver.Get("/approvals").Body, "no target is set")
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer hook.Close()
 	w.Apply(`workspace: {frozen: true, target: {webhook: "` + hook.URL + `"}}`)
 	page := asker.Get("/approvals").Body
-	require.NotContains(t, page, "nowhere to send")
+	require.NotContains(t, page, "no target is set")
 	require.Contains(t, page, "This workspace is frozen")
 }
 
