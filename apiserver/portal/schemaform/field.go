@@ -85,6 +85,8 @@ func newField(key string, schema *Schema, value jsontext.Value) *field {
 	return f
 }
 
+func (f *field) takesJSON() bool { return f.control == asJSON || f.control == asAny }
+
 // choose returns the option that stands for a value. A value that the schema does not list gets its own.
 func (f *field) choose(value jsontext.Value) string {
 	if len(value) == 0 {

@@ -25,7 +25,7 @@ const (
 func (f *field) describe(formID string) ui.Field {
 	d := ui.Field{
 		ID: formID + "-" + ui.Digest(f.path), Name: valuePrefix + f.path, Label: f.label, Value: f.text, Hint: f.hint,
-		Code: f.control == asJSON || f.control == asNumber, Attrs: templ.Attributes{"autocomplete": "off", "data-keep": f.text != f.initial},
+		Code: f.takesJSON() || f.control == asNumber, Attrs: templ.Attributes{"autocomplete": "off", "data-keep": f.text != f.initial},
 	}
 	if f.problem != nil {
 		d.Error = f.problem.Error()
@@ -66,7 +66,7 @@ func (f *field) input(d ui.Field) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if f.control == asJSON || f.masked || len(f.text) > oneLine || strings.Contains(f.text, "\n") {
+		} else if f.takesJSON() || f.masked || len(f.text) > oneLine || strings.Contains(f.text, "\n") {
 			d.Attrs["rows"] = strconv.Itoa(min(strings.Count(f.text, "\n")+len(f.text)/oneLine+2, maxRows))
 			templ_7745c5c3_Err = ui.Textarea(d).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -105,8 +105,11 @@ func (form *Form) Fields() templ.Component {
 			if d.Required = f.required; !f.required {
 				d.Label += " (optional)"
 			}
-			if f.control == asJSON {
+			switch f.control {
+			case asJSON:
 				d.Attrs["placeholder"] = "JSON"
+			case asAny:
+				d.Attrs["placeholder"] = "JSON, or plain text"
 			}
 			templ_7745c5c3_Err = f.input(d).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

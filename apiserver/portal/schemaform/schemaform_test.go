@@ -3,6 +3,7 @@ package schemaform
 import (
 	"flag"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -60,6 +61,15 @@ func TestAFieldOfAnyTypeTakesTextOrJSON(t *testing.T) {
 		}
 		require.NoError(t, err)
 		require.Contains(t, string(values), `{"anything":`+want+`,`)
+	}
+}
+
+func TestJSONIsTypedIntoATextArea(t *testing.T) {
+	t.Parallel()
+	var page strings.Builder
+	require.NoError(t, New("f", jsontext.Value(schema)).Fields().Render(t.Context(), &page))
+	for name, element := range map[string]string{"anything": "textarea", "tags": "textarea", "name": "input", "count": "input"} {
+		require.Regexp(t, `<`+element+`[^>]* name="value\.`+name+`"`, page.String())
 	}
 }
 
