@@ -52,6 +52,8 @@ func (a *Agent) Ref() Ref { return KindAgent.Ref(a.Name) }
 // URLs implements Doc.
 func (a *Agent) URLs() []string { return append(given(a.Callback.URL), given(a.Model.URL)...) }
 
+func (a *Agent) uses(ref Ref) bool { return ref == KindServer.Ref(a.Server) }
+
 func (a *Agent) validateTurns(v *validator) {
 	if a.Server != "" {
 		v.exists("server", KindServer, a.Server)

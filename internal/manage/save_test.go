@@ -70,6 +70,13 @@ func TestTwoOwnersCannotBothStepDown(t *testing.T) {
 	}, "last_owner"))
 }
 
+func TestAServerThatAnAgentRunsOnCannotBeRemoved(t *testing.T) {
+	f := setUp(t)
+	f.mustSave(f.admin, `agents: [{name: runner, server: main}]`)
+	_, err := f.Delete(f.ctx(), f.admin, mainServer, manage.AnyRevision)
+	refused(t, "in_use", err)
+}
+
 func TestDelete(t *testing.T) {
 	f := setUp(t)
 	_, err := f.Delete(f.ctx(), f.admin, crm, manage.AnyRevision)
