@@ -36,8 +36,7 @@ type Catalog struct {
 	// drafter is handed to sources before it is filled in.
 	drafter struct{ builtin.Drafter }
 
-	// surveys holds a *survey for each source whose status has been asked for.
-	surveys sync.Map
+	surveys snapshot.Derived[snapshot.Source, Status]
 
 	mu       sync.Mutex
 	watchers map[string]*watcher // by source id

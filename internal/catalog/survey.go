@@ -2,27 +2,20 @@ package catalog
 
 import (
 	"context"
-	"weak"
 
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 )
 
-// survey is a source's status without its health. It holds for one snapshot of the source and one revision of its lists.
-type survey struct {
-	Status
-	of weak.Pointer[snapshot.Source]
-}
-
-// survey reads and compares a source's lists only if they or the source have changed since it last did.
+// survey returns a source's status without its health. It reads and compares the lists only if
+// they or the source have changed since it last did.
 func (c *Catalog) survey(ctx context.Context, workspace string, src *snapshot.Source) (*Status, error) {
 	revision, err := c.store.ToolRevision(ctx, src.ID)
 	if err != nil {
 		return nil, err
 	}
-	key := [2]string{workspace, src.Doc.Name}
-	value, _ := c.surveys.Load(key)
-	if kept, ok := value.(*survey); ok && kept.of.Value() == src && kept.Revision == revision {
-		return new(kept.Status), nil
+	name := workspace + "/" + src.Doc.Name
+	if kept, ok := c.surveys.Load(name, src); ok && kept.Revision == revision {
+		return &kept, nil
 	}
 	l, err := loadLists(ctx, &c.store.Queries, src.ID)
 	if err != nil {
@@ -40,6 +33,6 @@ func (c *Catalog) survey(ctx context.Context, workspace string, src *snapshot.So
 		}
 	}
 	s.Health = Health{Status: "unchecked", Tools: len(src.Tools), Flagged: len(s.Tools) - len(src.Tools), Changes: len(s.Changes)}
-	c.surveys.Store(key, &survey{s, weak.Make(src)})
+	c.surveys.Store(name, src, s)
 	return &s, nil
 }

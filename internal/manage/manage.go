@@ -7,7 +7,6 @@ package manage
 
 import (
 	"context"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -28,8 +27,7 @@ type Service struct {
 	snapshots *snapshot.Cache
 	senders   config.Senders
 
-	// reviews holds a *review for each workspace, by name.
-	reviews sync.Map
+	reviews snapshot.Derived[snapshot.Workspace, *review]
 }
 
 // New returns the service. It warns of targets that the senders cannot reach.

@@ -2,7 +2,6 @@ package manage
 
 import (
 	"sync"
-	"weak"
 
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
@@ -10,7 +9,6 @@ import (
 
 // review is what the validator says of one snapshot. A snapshot never changes, so nothing is worked out twice.
 type review struct {
-	of    weak.Pointer[snapshot.Workspace]
 	world *config.World
 
 	// problems holds a func() []config.Problem for each config.Ref that has been asked about.
@@ -19,11 +17,11 @@ type review struct {
 
 // reviewOf returns the review of a snapshot. Only a workspace's latest is kept.
 func (s *Service) reviewOf(w *snapshot.Workspace) *review {
-	if kept, ok := s.reviews.Load(w.Name); ok && kept.(*review).of.Value() == w {
-		return kept.(*review)
+	r, ok := s.reviews.Load(w.Name, w)
+	if !ok {
+		r = &review{world: s.worldOf(w)}
+		s.reviews.Store(w.Name, w, r)
 	}
-	r := &review{of: weak.Make(w), world: s.worldOf(w)}
-	s.reviews.Store(w.Name, r)
 	return r
 }
 
