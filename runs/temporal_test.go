@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
@@ -121,10 +122,15 @@ func TestARestoreEndsOpenRunsAndRetentionDeletesThem(t *testing.T) {
 	service := runs.New(runs.Options{Store: w.Store, Policy: w.Policy})
 	require.NoError(t, w.Store.TrimRuns(t.Context(), w.Workspace, time.Now().Add(time.Hour)))
 	require.NoError(t, service.AbandonOpen(t.Context()))
-	require.NoError(t, service.Trim(t.Context()))
+	w.RunRetention()
 	require.Equal(t, runs.ReasonRestored, w.ends(w.support, id, store.RunFailed).Reason)
 	until(t, "the gates' withdrawal", func() bool { return len(w.finance.Pending()) == 0 })
 
-	require.NoError(t, w.Store.TrimRuns(t.Context(), w.Workspace, time.Now().Add(time.Hour)))
+	db, err := pgx.Connect(t.Context(), w.Options.DatabaseURL)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, db.Close(t.Context())) }()
+	_, err = db.Exec(t.Context(), `UPDATE runs SET ended_at = now() - interval '31 days'`)
+	require.NoError(t, err)
+	w.RunRetention()
 	require.Equal(t, "run_not_found", w.support.Get("/v1/runs/"+id).Code())
 }

@@ -75,10 +75,9 @@ func TestAPausedTurnRestsAndWhatWasSaidStaysEncrypted(t *testing.T) {
 	require.Equal(t, 4, count(`SELECT count(*) FROM turn_entries WHERE position('marmalade' IN body) = 0`))
 	require.Zero(t, count(`SELECT count(*) FROM turns t WHERE t::text LIKE '%marmalade%'`))
 
-	service := turns.New(turns.Options{Store: w.Store, Policy: w.Policy})
-	require.NoError(t, service.Trim(t.Context()))
+	w.RunRetention()
 	require.Equal(t, 1, count(`WITH aged AS (UPDATE turns SET ended_at = now() - interval '31 days' RETURNING id) SELECT count(*) FROM aged`))
-	require.NoError(t, service.Trim(t.Context()))
+	w.RunRetention()
 	require.Zero(t, count(`SELECT count(*) FROM turn_entries`))
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/store"
 	"github.com/holdpoint/holdpoint/internal/store/storetest"
 	"github.com/holdpoint/holdpoint/service"
+	"github.com/holdpoint/holdpoint/workflows"
 )
 
 // Password is the password of every user that a test signs in.
@@ -101,6 +102,14 @@ func (h *Holdpoint) For(tb testing.TB) *Holdpoint {
 	other := *h
 	other.tb = tb
 	return &other
+}
+
+// RunRetention runs the workflow that the retention schedule starts, and waits for it.
+func (h *Holdpoint) RunRetention() {
+	h.tb.Helper()
+	run, err := h.Temporal.ExecuteWorkflow(h.tb.Context(), client.StartWorkflowOptions{TaskQueue: h.Options.TaskQueue}, workflows.Retention)
+	require.NoError(h.tb, err)
+	require.NoError(h.tb, run.Get(h.tb.Context(), nil))
 }
 
 // Apply applies a configuration file as the holder of the data directory, by force.
