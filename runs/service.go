@@ -28,7 +28,7 @@ const (
 	ReasonScript     = "script_failed"
 	ReasonTooLarge   = "too_large"
 	ReasonUnknown    = "step_unknown"
-	ReasonRestored   = "database_restored"
+	ReasonRestored   = gate.ReasonRestored
 )
 
 // journalKind is the kind of the events that report a run's start and end.

@@ -24,7 +24,7 @@ const (
 	ReasonStepLimit   = "step_limit"
 	ReasonNoModel     = "no_model"
 	ReasonNoServer    = "server_not_found"
-	ReasonRestored    = "restored"
+	ReasonRestored    = gate.ReasonRestored
 )
 
 // The faults that a turn's caller can meet.

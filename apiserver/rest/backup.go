@@ -15,7 +15,7 @@ import (
 	"github.com/holdpoint/holdpoint/policy"
 )
 
-var errDataDirOnly = fault.New(fault.Forbidden, "data_dir_required",
+var errDataDirOnly = fault.New(fault.Forbidden, "data_directory_required",
 	"A backup holds every workspace, so it is taken on the server's own machine, with --data-dir.")
 
 // RegisterBackup adds the route that streams a backup.

@@ -21,7 +21,7 @@ type Workspace struct {
 
 	SlackDecides bool `json:"slack_decides,omitzero" doc:"A Slack button may decide autonomy gates."`
 
-	KeepArguments bool `json:"keep_arguments,omitzero" doc:"Keeps the arguments of allowed calls, encrypted, so that policy replay can judge them."`
+	KeepArguments bool `json:"keep_arguments,omitzero" doc:"Keeps the arguments of every call, encrypted, so that policy replay can judge them."`
 
 	MaxPendingPerKey int             `json:"max_pending_per_key,omitzero" doc:"How many calls one key may have waiting. The default is 1000."`
 	GateRetention    policy.Duration `json:"gate_retention,omitzero" doc:"How long a gate, with its arguments and result, is kept after it ends. The default is 30d."`

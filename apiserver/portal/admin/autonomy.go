@@ -30,7 +30,7 @@ func autonomy(v *visit) error {
 	f.Section("Records", "")
 	f.Duration("gate_retention", "Keep held calls for", &doc.GateRetention).Help("With their arguments and results, counted from when they end.").Like("30d")
 	f.Duration("journal_retention", "Keep Activity for", &doc.JournalRetention).Help("Such as 365d. Leave it empty to keep it for good.")
-	f.Toggle("keep_arguments", "Keep the arguments of allowed calls", &doc.KeepArguments).Help("They are encrypted, and let a replay judge rules that read arguments.")
+	f.Toggle("keep_arguments", "Keep the arguments of every call", &doc.KeepArguments).Help("They are encrypted, and let a replay judge rules that read arguments.")
 	if v.save(item, f, "") || v.freeze() {
 		return nil
 	}
