@@ -92,19 +92,23 @@ const (
 
 // audience returns labels that cover everyone who may decide the gate, and its requester.
 func (c *card) audience(requester string) []string {
-	labels, own := []string{labelAsked + requester}, []string{requester}
+	labels := []string{labelAsked + requester}
 	if c.Pause.Hold.SomeoneElse {
-		labels, own = append(labels, labelBarred+requester), nil
+		labels = append(labels, labelBarred+requester)
 	}
 	switch {
 	case c.kind() != store.GateApproval:
 		return append(labels, requester)
 	case len(c.Pause.Hold.Approvers) > 0:
 		return append(labels, approverLabels(c.Pause.Hold.Approvers)...)
-	case c.Pause.Cause != policy.CauseRule:
-		return append(append(labels, own...), labelAdmins)
+	case !c.Pause.Hold.SomeoneElse:
+		labels = append(labels, requester)
 	}
-	return append(append(labels, own...), labelAdmins, strings.ToLower(c.Pause.Owner), ownerLabel(c.By.On, c.By.Name))
+	labels = append(labels, labelAdmins)
+	if c.Pause.Cause == policy.CauseRule {
+		labels = append(labels, strings.ToLower(c.Pause.Owner), ownerLabel(c.By.On, c.By.Name))
+	}
+	return labels
 }
 
 func approverLabels(approvers []string) []string {

@@ -21,6 +21,7 @@ import (
 	"github.com/holdpoint/holdpoint/apiserver/problem"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/fault"
+	"github.com/holdpoint/holdpoint/internal/sized"
 	"github.com/holdpoint/holdpoint/internal/snapshot"
 	"github.com/holdpoint/holdpoint/turns"
 )
@@ -66,7 +67,7 @@ type exchange struct {
 }
 
 func (d *Door) serve(c *gin.Context) {
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody))
+	body, err := sized.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody), c.Request.ContentLength)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		problem.Abort(c, errTooLarge)
 		return

@@ -48,8 +48,3 @@ func (q *Queries) DeleteConfigItem(ctx context.Context, id string) error {
 func (q *Queries) ConfigRevisions(ctx context.Context, workspace string) ([]*ConfigItem, error) {
 	return all[ConfigItem](ctx, q, `SELECT id, revision FROM config_items WHERE workspace = $1`, workspace)
 }
-
-// CreateWorkspace adds an empty workspace. A name that is taken is an error for which IsDuplicate holds.
-func (q *Queries) CreateWorkspace(ctx context.Context, name string) error {
-	return q.exec(ctx, `INSERT INTO workspaces (name) VALUES ($1)`, name)
-}

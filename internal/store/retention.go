@@ -15,6 +15,20 @@ func (q *Queries) TrimCalls(ctx context.Context, workspace string, before time.T
 		SELECT id FROM calls WHERE workspace = $2 AND ended_at < $3 AND status <> 'unknown' LIMIT $1)`, workspace, before)
 }
 
+// TrimRuns deletes the runs that ended before a time, with their steps, and the drafts from before it.
+func (q *Queries) TrimRuns(ctx context.Context, workspace string, before time.Time) error {
+	if err := q.exec(ctx, `DELETE FROM workflow_drafts WHERE workspace = $1 AND created_at < $2`, workspace, before); err != nil {
+		return err
+	}
+	return q.trim(ctx, `DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE workspace = $2 AND ended_at < $3 LIMIT $1)`, workspace, before)
+}
+
+// TrimTurns deletes the turns, with what was said in them, that ended before a time.
+func (q *Queries) TrimTurns(ctx context.Context, workspace string, before time.Time) error {
+	return q.trim(ctx, `DELETE FROM turns WHERE id IN (
+		SELECT id FROM turns WHERE workspace = $2 AND ended_at < $3 LIMIT $1)`, workspace, before)
+}
+
 // TrimLapsed deletes rate counts and thread windows that no longer count.
 func (q *Queries) TrimLapsed(ctx context.Context) error {
 	if err := q.trim(ctx, `DELETE FROM rate_hits WHERE (counter, n) IN (

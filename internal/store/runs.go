@@ -26,9 +26,6 @@ const (
 	BySchedule Starter = "schedule"
 )
 
-// ringAgainAfter is how long a run that should be moving may stand still before its workflow is rung again.
-const ringAgainAfter = 10 * time.Second
-
 // Run is a workflow run, without its definition, input and output.
 type Run struct {
 	ID         string
@@ -109,12 +106,6 @@ func (q *Queries) FailOpenRuns(ctx context.Context, reason, message string) ([]*
 		WHERE ended_at IS NULL RETURNING `+runColumns, reason, message)
 }
 
-// TakeRunsToRing returns the ids of runs that are due to be rung. Each is due again soon, unless it comes to rest.
-func (q *Queries) TakeRunsToRing(ctx context.Context, limit int) ([]string, error) {
-	return scalars[string](ctx, q, `UPDATE runs SET ring_at = now() + $2::interval WHERE id IN (
-		SELECT id FROM runs WHERE ring_at <= now() ORDER BY ring_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED) RETURNING id`, limit, ringAgainAfter)
-}
-
 // RestRun says that a run has begun so many steps, and can do nothing until a call ends or until a time, which may be nil.
 // It changes nothing if the run, or a call that it waits for, has ended meanwhile.
 func (s *Store) RestRun(ctx context.Context, id string, steps int, until *time.Time) error {
@@ -159,12 +150,4 @@ func (q *Queries) Runs(ctx context.Context, workspace string, f RunFilter, befor
 	}
 	sql, args := w.newest("id", limit)
 	return all[Run](ctx, q, `SELECT `+runColumns+` FROM runs`+sql, args...)
-}
-
-// TrimRuns deletes the runs that ended before a time, with their steps, and the drafts from before it.
-func (q *Queries) TrimRuns(ctx context.Context, workspace string, before time.Time) error {
-	if err := q.exec(ctx, `DELETE FROM workflow_drafts WHERE workspace = $1 AND created_at < $2`, workspace, before); err != nil {
-		return err
-	}
-	return q.trim(ctx, `DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE workspace = $2 AND ended_at < $3 LIMIT $1)`, workspace, before)
 }

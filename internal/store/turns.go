@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// ringTurnAgainAfter is how long a ring that was lost, or a workflow that was stopped, delays a turn.
-const ringTurnAgainAfter = 10 * time.Second
-
 // TurnStatus is where a turn stands.
 type TurnStatus string
 
@@ -129,21 +126,9 @@ func (q *Queries) FailOpenTurns(ctx context.Context, reason, message string) err
 		WHERE ended_at IS NULL`, reason, message)
 }
 
-// TakeTurnsToRing returns the ids of turns that are due to be rung. Each is due again soon, unless it comes to rest.
-func (q *Queries) TakeTurnsToRing(ctx context.Context, limit int) ([]string, error) {
-	return scalars[string](ctx, q, `UPDATE turns SET ring_at = now() + $2::interval WHERE id IN (
-		SELECT id FROM turns WHERE ring_at <= now() ORDER BY ring_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED) RETURNING id`, limit, ringTurnAgainAfter)
-}
-
 // RestTurn stops the ringing of a turn and announces it, unless the turn has been woken since it had that many wakes.
 // It reports whether it did.
 func (q *Queries) RestTurn(ctx context.Context, id string, wakes int32) (bool, error) {
 	return q.changed(ctx, `WITH rested AS (UPDATE turns SET ring_at = NULL WHERE id = $1 AND wakes = $2 RETURNING id)
 		SELECT pg_notify(`+callChannel+`, id) FROM rested`, id, wakes)
-}
-
-// TrimTurns deletes the turns, with what was said in them, that ended before a time.
-func (q *Queries) TrimTurns(ctx context.Context, workspace string, before time.Time) error {
-	return q.trim(ctx, `DELETE FROM turns WHERE id IN (
-		SELECT id FROM turns WHERE workspace = $2 AND ended_at < $3 LIMIT $1)`, workspace, before)
 }

@@ -43,3 +43,8 @@ func (q *Queries) PinPolicy(ctx context.Context, workspace string, version int64
 	}
 	return err
 }
+
+// CreateWorkspace adds an empty workspace. A name that is taken is an error for which IsDuplicate holds.
+func (q *Queries) CreateWorkspace(ctx context.Context, name string) error {
+	return q.exec(ctx, `INSERT INTO workspaces (name) VALUES ($1)`, name)
+}

@@ -598,7 +598,7 @@ func (v *visit) standingRow(answer *gate.Standing) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			case store.StandingKind(policy.ScopeThread):
+			case store.StandingThread:
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "The thread <code>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

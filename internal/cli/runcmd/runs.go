@@ -51,6 +51,16 @@ func (r *run) sayValues(t *cli.Terminal) {
 	}
 }
 
+// sayWaits prints the address of each pending gate that is not yet among those told, and adds it to them.
+func (r *run) sayWaits(say func(format string, args ...any), told map[string]bool) {
+	for _, g := range r.Gates {
+		if g.Status == "pending" && !told[g.ID] {
+			told[g.ID] = true
+			say("waiting at %s", g.URL)
+		}
+	}
+}
+
 // part is a node or a gate.
 type part struct {
 	ID     string `json:"id"`
@@ -107,12 +117,7 @@ func (c *Start) await(ctx context.Context, t *cli.Terminal, r *run) error {
 		if err := c.Do(ctx, http.MethodGet, cli.Path("v1", "runs", r.ID)+"?wait=2s", nil, r); err != nil {
 			return err
 		}
-		for _, g := range r.Gates {
-			if g.Status == "pending" && !told[g.ID] {
-				told[g.ID] = true
-				t.Warn("waiting at %s", g.URL)
-			}
-		}
+		r.sayWaits(t.Warn, told)
 	}
 	return nil
 }
@@ -159,11 +164,7 @@ func (c *Show) Run(ctx context.Context, t *cli.Terminal) error {
 		return err
 	}
 	t.Say("%s, version %d: %s. %s", r.Workflow, r.Version, r.Status, r.Message)
-	for _, g := range r.Gates {
-		if g.Status == "pending" {
-			t.Say("waiting at %s", g.URL)
-		}
-	}
+	r.sayWaits(t.Say, map[string]bool{})
 	r.sayValues(t)
 	rows := [][]string{{"NODE", "KIND", "STATUS"}}
 	for _, node := range r.Nodes {
