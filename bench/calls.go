@@ -85,15 +85,29 @@ func (r *rig) calls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	proxied := echo(proxy, "/mcp", toolsCall("echo", arguments(smallArguments)), false)
-	got, err := r.sample(ctx, r.rate(direct), r.rate(mcp), r.rate(rest), r.latency(direct), r.latency(mcp), r.latency(rest), r.rate(proxied))
+	database, err := r.database(ctx, "floor")
+	if err != nil {
+		return err
+	}
+	floor, err := r.startHelper(ctx, "floor", r.direct.URL, database)
+	if err != nil {
+		return err
+	}
+	request := toolsCall("echo", arguments(smallArguments))
+	proxied, committed := echo(proxy, "/mcp", request, false), echo(floor, "/mcp", request, false)
+	got, err := r.sample(ctx, r.rate(direct), r.rate(mcp), r.rate(rest), r.latency(direct), r.latency(mcp), r.latency(rest),
+		r.rate(proxied), r.rate(committed), r.latency(committed))
 	if err != nil {
 		return err
 	}
 	printRow(fmt.Sprintf("Allowed call over MCP, %d clients", r.Clients), "/s", got[1], "direct", got[0])
 	printRow("  beside a proxy that checks nothing", "/s", got[1], "proxy", got[6])
+	printRow("  beside a proxy that only commits", "/s", got[1], "floor", got[7])
+	printRow("  that proxy itself", "/s", got[7], "direct", got[0])
 	printRow(fmt.Sprintf("Allowed call over REST, %d clients", r.Clients), "/s", got[2], "direct", got[0])
 	printRow("Allowed call over MCP, one client, p50", " ms", got[4], "direct", got[3])
+	printRow("  beside a proxy that only commits", " ms", got[4], "floor", got[8])
+	printRow("  that proxy itself", " ms", got[8], "direct", got[3])
 	printRow("Allowed call over REST, one client, p50", " ms", got[5], "direct", got[3])
 	return nil
 }

@@ -35,6 +35,7 @@ func main() {
 		Measure  measureCmd  `cmd:"" default:"withargs" help:"Print the figures."`
 		Upstream upstreamCmd `cmd:"" hidden:""`
 		Proxy    proxyCmd    `cmd:"" hidden:""`
+		Floor    floorCmd    `cmd:"" hidden:""`
 		Wide     wideCmd     `cmd:"" hidden:""`
 		Baseline baselineCmd `cmd:"" hidden:""`
 	}
