@@ -90,13 +90,9 @@ func (s *Service) Decide(ctx context.Context, person *identity.Person, gateID st
 }
 
 func (d *deciding) lock(ctx context.Context, c *change, gateID string) error {
-	call, err := c.LockCallOfGate(ctx, gateID)
+	gate, call, err := c.LockGate(ctx, gateID)
 	if err != nil || call.Workspace != d.workspace.Name {
 		return cmp.Or(orNotFound(err, nil), error(ErrGateNotFound))
-	}
-	gate, err := c.Gate(ctx, gateID)
-	if err != nil {
-		return err
 	}
 	shown, err := decode[card](gate.Card)
 	d.change, d.loaded = c, &loaded{gate, shown, call}
@@ -170,12 +166,9 @@ func (s *Service) apply(ctx context.Context, d *deciding) ([]*store.Vote, error)
 		GateID: gate.ID, UserID: d.person.UserID, Email: d.person.Email, Decision: answer.Decision, Revision: gate.Revision,
 		Scope: cmp.Or(answer.Scope, policy.ScopeOnce), Note: answer.Note, Channel: d.person.Channel, At: time.Now().UTC(),
 	}
-	if cast, err := d.InsertVote(ctx, vote); !cast {
+	votes, err := d.InsertVote(ctx, vote)
+	if err != nil || len(votes) == 0 {
 		return nil, cmp.Or(err, error(ErrAlreadyVoted))
-	}
-	votes, err := d.Votes(ctx, gate.ID)
-	if err != nil {
-		return nil, err
 	}
 	door := policy.Door(d.call.Door)
 	resolution := &holdpointv1.Resolution{

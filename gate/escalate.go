@@ -16,7 +16,7 @@ func (s *Service) Escalate(ctx context.Context, gateID string) error {
 	}
 	approvers := g.card.Pause.Hold.Escalate.Approvers
 	return s.transact(ctx, func(ctx context.Context, c *change) error {
-		call, err := c.LockCallOfGate(ctx, gateID)
+		_, call, err := c.LockGate(ctx, gateID)
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,14 @@ func (l *limiter) enter(a *admission) (leave func(), err error) {
 	return func() { inFlight.Add(-1) }, nil
 }
 
+// inFlight counts the calls that hold a place, at any source.
+func (l *limiter) inFlight() (calls int64) {
+	for _, count := range l.sources.Range {
+		calls += count.(*atomic.Int64).Load()
+	}
+	return calls
+}
+
 func entry[T any](m *sync.Map, key string, create func() *T) *T {
 	value, ok := m.Load(key)
 	if !ok {

@@ -88,17 +88,18 @@ func (s *Service) actOn(ctx context.Context, a *admission, version int64) (err e
 		defer leave()
 	}
 	err = s.transact(ctx, func(ctx context.Context, c *change) error {
-		if err := lockApproved(ctx, c, row); err != nil {
+		locked, err := c.LockCall(ctx, row.ID)
+		if err != nil {
 			return err
+		}
+		if locked.Status != store.CallApproved || locked.GateID != row.GateID {
+			return errMovedOn
 		}
 		if err := c.PinPolicy(ctx, row.Workspace, version); err != nil {
 			return err
 		}
-		overdue, err := c.IsOverdue(ctx, row.ID)
 		switch {
-		case err != nil:
-			return err
-		case overdue:
+		case locked.Overdue:
 			a.refuse(ReasonUnclaimed, unclaimed.message)
 		case next != nil:
 			return s.openGate(ctx, c, a, next, 0)
@@ -115,15 +116,6 @@ func (s *Service) actOn(ctx context.Context, a *admission, version int64) (err e
 	})
 	if err == nil && a.row.Status == store.CallRunning {
 		s.sendClaimed(ctx, a)
-	}
-	return err
-}
-
-// lockApproved locks a call and checks that it is still approved at the gate where it was read.
-func lockApproved(ctx context.Context, c *change, read *store.Call) error {
-	row, err := c.LockCall(ctx, read.ID)
-	if err == nil && (row.Status != store.CallApproved || row.GateID != read.GateID) {
-		return errMovedOn
 	}
 	return err
 }

@@ -10,7 +10,6 @@ import (
 	"context"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -132,11 +131,8 @@ func (s *Service) Drain() {
 // CutOff ends the claimed calls that are still running, as unknown. Any other call ends with its request's context.
 // It returns how many calls of both kinds were in flight.
 func (s *Service) CutOff() (calls int64) {
-	for _, inFlight := range s.limiter.sources.Range {
-		calls += inFlight.(*atomic.Int64).Load()
-	}
-	s.abandon()
-	return calls
+	defer s.abandon()
+	return s.limiter.inFlight()
 }
 
 // AtCutOff has CutOff call cancel, for a door whose calls outlive their requests. Call stop once the call has ended.

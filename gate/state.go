@@ -31,13 +31,8 @@ type loaded struct {
 	call *store.Call
 }
 
-// load reads a gate and then its call, so the call is never behind the gate.
 func (s *Service) load(ctx context.Context, gateID string) (*loaded, error) {
-	gate, err := s.store.Gate(ctx, gateID)
-	if err != nil {
-		return nil, orNotFound(err, ErrGateNotFound)
-	}
-	call, err := s.store.Call(ctx, gate.CallID)
+	gate, call, err := s.store.GateAndCall(ctx, gateID)
 	if err != nil {
 		return nil, orNotFound(err, ErrGateNotFound)
 	}

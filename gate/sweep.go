@@ -37,7 +37,7 @@ func sweepOver(ctx context.Context, list func(context.Context, int) ([]string, e
 // expire ends a gate if it is pending past its deadline.
 func (s *Service) expire(ctx context.Context, gateID string) error {
 	err := s.transact(ctx, func(ctx context.Context, c *change) error {
-		row, err := c.LockCallOfGate(ctx, gateID)
+		_, row, err := c.LockGate(ctx, gateID)
 		if err != nil || row.GateID != gateID {
 			return err
 		}
@@ -53,10 +53,7 @@ func (s *Service) expire(ctx context.Context, gateID string) error {
 func (s *Service) endOverdue(ctx context.Context, callID string) error {
 	return s.transact(ctx, func(ctx context.Context, c *change) error {
 		row, err := c.LockCall(ctx, callID)
-		if err != nil {
-			return err
-		}
-		if overdue, err := c.IsOverdue(ctx, callID); !overdue {
+		if err != nil || !row.Overdue {
 			return err
 		}
 		if row.InFlight() {

@@ -69,6 +69,9 @@ type Call struct {
 	DueAt     *time.Time
 	CreatedAt time.Time
 	EndedAt   *time.Time
+
+	// Overdue says that, by the database's clock, the call was past DueAt when it was read.
+	Overdue bool
 }
 
 // InFlight reports whether the call has been sent and its sender still holds the lease.
@@ -77,7 +80,13 @@ func (c *Call) InFlight() bool { return c.DueAt != nil && c.Status != CallApprov
 
 const selectCalls = `SELECT id, workspace, key_id, user_id, requester, agent, server, served_name, source, tool, door,
 	thread_id, run_id, idempotency_key, fingerprint, repeatable, status, reason, message, note, revision, edited, counted,
-	approval_id, gate_id, expires_at, due_at, created_at, ended_at FROM calls`
+	approval_id, gate_id, expires_at, due_at, created_at, ended_at,
+	coalesce(due_at < clock_timestamp(), false) AS overdue FROM calls`
+
+const (
+	selectCallOfGate = selectCalls + ` WHERE id = (SELECT call_id FROM gates WHERE id = $1)`
+	callLock         = ` FOR NO KEY UPDATE`
+)
 
 // InsertCall stores a new call. A second call under one idempotency key is refused: see IsDuplicate.
 func (q *Queries) InsertCall(ctx context.Context, c *Call, request []byte, due time.Duration) error {
@@ -111,17 +120,12 @@ func (q *Queries) Call(ctx context.Context, id string) (*Call, error) {
 
 // LockCall returns a call and keeps everyone else from changing it or its gates until the transaction ends.
 func (q *Queries) LockCall(ctx context.Context, id string) (*Call, error) {
-	return one[Call](ctx, q, selectCalls+` WHERE id = $1 FOR NO KEY UPDATE`, storable(id))
+	return one[Call](ctx, q, selectCalls+` WHERE id = $1`+callLock, storable(id))
 }
 
 // CallOfGate returns the call that a gate was opened for.
 func (q *Queries) CallOfGate(ctx context.Context, gateID string) (*Call, error) {
-	return one[Call](ctx, q, selectCalls+` WHERE id = (SELECT call_id FROM gates WHERE id = $1)`, storable(gateID))
-}
-
-// LockCallOfGate is LockCall by one of the call's gates.
-func (q *Queries) LockCallOfGate(ctx context.Context, gateID string) (*Call, error) {
-	return one[Call](ctx, q, selectCalls+` WHERE id = (SELECT call_id FROM gates WHERE id = $1) FOR NO KEY UPDATE`, storable(gateID))
+	return one[Call](ctx, q, selectCallOfGate, storable(gateID))
 }
 
 // CallByIdempotencyKey returns the call that the key named so.
@@ -180,11 +184,6 @@ func (q *Queries) RenewLease(ctx context.Context, id string, lease time.Duration
 // OverdueCalls returns the ids of calls whose lease has run out or whose approval was never claimed.
 func (q *Queries) OverdueCalls(ctx context.Context, limit int) ([]string, error) {
 	return scalars[string](ctx, q, `SELECT id FROM calls WHERE due_at < now() LIMIT $1`, limit)
-}
-
-// IsOverdue reports, by the database's clock, whether a call is past its due time.
-func (q *Queries) IsOverdue(ctx context.Context, id string) (bool, error) {
-	return scalar[bool](ctx, q, `SELECT coalesce(due_at < clock_timestamp(), false) FROM calls WHERE id = $1`, id)
 }
 
 // CallFilter selects stored calls. Its empty fields select everything.

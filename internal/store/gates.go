@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // GateKind is what a gate waits for.
@@ -111,16 +113,41 @@ func (q *Queries) openCards(gates []*Gate) (_ []*Gate, err error) {
 	return gates, nil
 }
 
-// Gate returns one gate.
-func (q *Queries) Gate(ctx context.Context, id string) (*Gate, error) {
-	gates, err := q.gates(ctx, ` WHERE id = $1`, storable(id))
-	if len(gates) == 0 {
+// askGate queues the reading of one gate.
+func (q *Queries) askGate(ctx context.Context, id string) func() (*Gate, error) {
+	return ask(ctx, q, `SELECT `+gateColumns+` FROM gates WHERE id = $1`, []any{storable(id)}, func(rows pgx.Rows) (*Gate, error) {
+		gate, err := firstRow[Gate](rows)
 		if err == nil {
-			err = ErrNotFound
+			_, err = q.openCards([]*Gate{gate})
 		}
-		return nil, err
+		return gate, err
+	})
+}
+
+// Gate returns one gate.
+func (q *Queries) Gate(ctx context.Context, id string) (*Gate, error) { return q.askGate(ctx, id)() }
+
+// GateAndCall reads a gate and then its call, so the call is never behind the gate.
+func (q *Queries) GateAndCall(ctx context.Context, gateID string) (*Gate, *Call, error) {
+	q = q.together()
+	answer := q.askGate(ctx, gateID)
+	call, err := q.CallOfGate(ctx, gateID)
+	if err != nil {
+		return nil, nil, err
 	}
-	return gates[0], nil
+	gate, err := answer()
+	return gate, call, err
+}
+
+// LockGate is LockCall by one of the call's gates. It returns the gate as it stands under that lock.
+func (q *Queries) LockGate(ctx context.Context, gateID string) (*Gate, *Call, error) {
+	locked := ask(ctx, q, selectCallOfGate+callLock, []any{storable(gateID)}, firstRow[Call])
+	gate, err := q.Gate(ctx, gateID)
+	if err != nil {
+		return nil, nil, err
+	}
+	call, err := locked()
+	return gate, call, err
 }
 
 // GatesOfCall returns a call's gates, oldest first.

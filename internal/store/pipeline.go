@@ -69,15 +69,34 @@ func (q *Queries) later(ctx context.Context, sql string, args []any, into ...any
 	})
 }
 
-// read runs a statement now, after any that are unsent, and returns what collect makes of its rows.
-func read[T any](ctx context.Context, q *Queries, sql string, args []any, collect func(pgx.Rows) (T, error)) (value T, err error) {
+// together returns queries that share round trips as a pipeline's do, whether or not q is in a transaction.
+func (q *Queries) together() *Queries {
+	if q.unsent != nil {
+		return q
+	}
+	return &Queries{db: q.db, box: q.box, unsent: new(pgx.Batch)}
+}
+
+// ask queues a statement. The function that it returns sends whatever is unsent, and gives what collect made of the rows.
+func ask[T any](ctx context.Context, q *Queries, sql string, args []any, collect func(pgx.Rows) (T, error)) func() (T, error) {
+	var (
+		value T
+		err   error
+	)
 	failure := q.query(ctx, sql, args, func(rows pgx.Rows) error {
 		// Finding no row is an answer, which must not fail the batch.
 		value, err = collect(rows)
 		return rows.Err()
 	})
-	if q.unsent != nil {
-		failure = q.flush(ctx)
+	return func() (T, error) {
+		if q.unsent != nil {
+			failure = q.flush(ctx)
+		}
+		return value, cmp.Or(failure, err)
 	}
-	return value, cmp.Or(failure, err)
+}
+
+// read runs a statement now, after any that are unsent, and returns what collect makes of its rows.
+func read[T any](ctx context.Context, q *Queries, sql string, args []any, collect func(pgx.Rows) (T, error)) (T, error) {
+	return ask(ctx, q, sql, args, collect)()
 }

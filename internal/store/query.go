@@ -27,16 +27,20 @@ func (q *Queries) changed(ctx context.Context, sql string, args ...any) (bool, e
 
 // all reads rows into structs by column name. Fields that have no column stay zero.
 func all[T any](ctx context.Context, q *Queries, sql string, args ...any) ([]*T, error) {
-	return read(ctx, q, sql, args, func(rows pgx.Rows) ([]*T, error) {
-		return pgx.CollectRows(rows, pgx.RowToAddrOfStructByNameLax[T])
-	})
+	return read(ctx, q, sql, args, allRows[T])
+}
+
+func allRows[T any](rows pgx.Rows) ([]*T, error) {
+	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByNameLax[T])
 }
 
 // one is all for the first row; without one it returns ErrNotFound.
 func one[T any](ctx context.Context, q *Queries, sql string, args ...any) (*T, error) {
-	return read(ctx, q, sql, args, func(rows pgx.Rows) (*T, error) {
-		return pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByNameLax[T])
-	})
+	return read(ctx, q, sql, args, firstRow[T])
+}
+
+func firstRow[T any](rows pgx.Rows) (*T, error) {
+	return pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByNameLax[T])
 }
 
 func scalar[T any](ctx context.Context, q *Queries, sql string, args ...any) (T, error) {

@@ -20,10 +20,12 @@ type Vote struct {
 	At       time.Time      `json:"at"`
 }
 
-// InsertVote stores a vote, and reports false if the person had already cast it.
-func (q *Queries) InsertVote(ctx context.Context, v *Vote) (bool, error) {
-	return q.changed(ctx, `INSERT INTO votes (gate_id, revision, user_id, email, decision, scope, note, channel, at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+// InsertVote stores a vote and returns all of its gate's, oldest first, or none if the person had already cast it.
+func (q *Queries) InsertVote(ctx context.Context, v *Vote) ([]*Vote, error) {
+	return all[Vote](ctx, q, `WITH added AS (
+			INSERT INTO votes (gate_id, revision, user_id, email, decision, scope, note, channel, at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING RETURNING *)
+		SELECT * FROM votes WHERE gate_id = (SELECT gate_id FROM added) UNION ALL SELECT * FROM added ORDER BY at`,
 		v.GateID, v.Revision, v.UserID, v.Email, v.Decision, v.Scope, v.Note, v.Channel, v.At)
 }
 

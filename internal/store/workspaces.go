@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // DefaultWorkspace exists in every deployment.
@@ -35,13 +37,16 @@ func (q *Queries) RaisePolicy(ctx context.Context, workspace string) error {
 	return err
 }
 
-// PinPolicy keeps policy at version until the transaction ends, or returns ErrPolicyMoved.
+// PinPolicy keeps policy at version until the transaction ends. If it has moved, the transaction fails with
+// ErrPolicyMoved: in a pipeline, at its next read or before its commit.
 func (q *Queries) PinPolicy(ctx context.Context, workspace string, version int64) error {
-	current, err := scalar[int64](ctx, q, `SELECT policy_version FROM workspaces WHERE name = $1 FOR SHARE`, workspace)
-	if err == nil && current != version {
-		return ErrPolicyMoved
-	}
-	return err
+	return q.query(ctx, `SELECT policy_version FROM workspaces WHERE name = $1 FOR SHARE`, []any{workspace}, func(rows pgx.Rows) error {
+		current, err := pgx.CollectOneRow(rows, pgx.RowTo[int64])
+		if err == nil && current != version {
+			return ErrPolicyMoved
+		}
+		return err
+	})
 }
 
 // CreateWorkspace adds an empty workspace. A name that is taken is an error for which IsDuplicate holds.
