@@ -63,7 +63,7 @@ func (d *door) callTool(r *request) (jsontext.Value, error) {
 func (r *request) gateRequest() *gate.Request {
 	said, header := &r.Params.Meta, r.http.Request.Header
 	req := &gate.Request{
-		Server: r.http.Param("server"), Tool: r.Params.Name, Arguments: r.Params.Arguments, Door: policy.DoorMCP,
+		Server: r.http.Param("server"), Tool: r.Params.Name, Arguments: r.Params.Arguments.In(r.raw), Door: policy.DoorMCP,
 		IdempotencyKey: cmp.Or(said.IdempotencyKey, header.Get("Idempotency-Key")),
 		ThreadID:       cmp.Or(said.ThreadID, header.Get("Holdpoint-Thread-Id")),
 		Justification:  cmp.Or(said.Justification, header.Get("Holdpoint-Justification")),

@@ -47,7 +47,7 @@ type message struct {
 	Method  string         `json:"method"`
 	Params  struct {
 		mcpwire.Subject
-		Arguments       jsontext.Value `json:"arguments"`
+		Arguments       mcpwire.Span   `json:"arguments"`
 		Task            jsontext.Value `json:"task"`
 		Cursor          string         `json:"cursor"`
 		Level           string         `json:"level"`
@@ -78,7 +78,7 @@ func refusal(code int64, format string, args ...any) *source.RPCError {
 }
 
 func (d *door) post(c *gin.Context) {
-	body, err := sized.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody), c.Request.ContentLength)
+	body, err := sized.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody))
 	if err != nil {
 		problem.Abort(c, err)
 		return
@@ -93,7 +93,7 @@ func (d *door) post(c *gin.Context) {
 	r, err := readRequest(c, raw, out)
 	switch {
 	case err != nil:
-		out.finish(http.StatusBadRequest, response(r.ID, nil, err).Encode())
+		out.finish(http.StatusBadRequest, response(r.ID, nil, err).Pieces()...)
 	case r.server == nil && r.Method != "tools/call": // the gate journals a call's refusal
 		problem.Abort(c, errNoServer)
 	case r.ID == nil || r.Method == "":
@@ -101,7 +101,7 @@ func (d *door) post(c *gin.Context) {
 		c.Status(http.StatusAccepted)
 	default:
 		m := d.answer(r)
-		out.finish(r.statusOf(m), m.Encode())
+		out.finish(r.statusOf(m), m.Pieces()...)
 	}
 }
 
@@ -110,7 +110,7 @@ func (d *door) batch(c *gin.Context, raw jsontext.Value, out *responder) {
 	var messages []jsontext.Value
 	if json.Unmarshal(raw, &messages, mcpwire.Lenient) != nil || len(messages) == 0 || len(messages) > maxBatch {
 		err := refusal(mcpwire.CodeInvalidRequest, "A batch is a JSON array of 1 to %d messages.", maxBatch)
-		out.finish(http.StatusBadRequest, response(nil, nil, err).Encode())
+		out.finish(http.StatusBadRequest, response(nil, nil, err).Pieces()...)
 		return
 	}
 	var answers [][]byte

@@ -61,24 +61,31 @@ func (o *responder) event(field string, data []byte) {
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	_, _ = w.WriteString(field)
-	_, _ = w.Write(append(data, "\n\n"...))
+	_, _ = w.Write(data)
+	_, _ = w.WriteString("\n\n")
 	w.Flush()
 	_ = control.SetWriteDeadline(time.Time{})
 }
 
-func (o *responder) finish(status int, body []byte) {
+func (o *responder) finish(status int, body ...[]byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.finished = true
 	if o.streaming {
-		o.event("data: ", body)
+		o.event("data: ", mcpwire.Line(body))
 		return
+	}
+	length := 0
+	for _, piece := range body {
+		length += len(piece)
 	}
 	w := o.c.Writer
 	w.Header()["Content-Type"] = jsonType
-	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.Header()["Content-Length"] = []string{strconv.Itoa(length)}
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	for _, piece := range body {
+		_, _ = w.Write(piece)
+	}
 }
 
 // response turns a result or an error into a message. A fault's stable code goes into the error's data.

@@ -35,13 +35,27 @@ type Message struct {
 	Error   *source.RPCError `json:"error,omitzero"`
 }
 
+// What stands around a message's values.
+var (
+	opening, closing       = []byte(`{"jsonrpc":"2.0"`), []byte(`}`)
+	idName, methodName     = []byte(`,"id":`), []byte(`,"method":`)
+	paramsName, resultName = []byte(`,"params":`), []byte(`,"result":`)
+	errorName              = []byte(`,"error":`)
+)
+
 // Lenient reads a message whose faults, if any, are for whoever reads its params or result to find.
 var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// Parse reads one message. It keeps no reference to data, and its error may quote data.
+// Parse reads one message, whose params and result are parts of data. Its error may quote data.
 func Parse(data []byte) (*Message, error) {
-	m := new(Message)
-	return m, json.Unmarshal(data, m, Lenient)
+	var in struct {
+		Message
+		Params Span `json:"params"`
+		Result Span `json:"result"`
+	}
+	err := json.Unmarshal(data, &in, Lenient)
+	in.Message.Params, in.Message.Result = in.Params.In(data), in.Result.In(data)
+	return &in.Message, err
 }
 
 // IsResponse reports whether the message answers a request.
@@ -50,25 +64,32 @@ func (m *Message) IsResponse() bool { return m.Method == "" }
 // IsRequest reports whether the message wants an answer.
 func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 
-// Encode writes the message on one line, with room for a line break after it. Its raw parts must be valid JSON.
-func (m *Message) Encode() []byte {
-	b := make([]byte, 0, 64+len(m.ID)+len(m.Method)+len(m.Params)+len(m.Result))
-	b = append(b, `{"jsonrpc":"2.0"`...)
-	if m.ID != nil {
-		b = append(append(b, `,"id":`...), m.ID...)
+// Pieces returns the message's text in order, without copying its raw parts, which must be valid JSON.
+func (m *Message) Pieces() [][]byte {
+	pieces := append(make([][]byte, 0, 8), opening)
+	add := func(name, value []byte) {
+		if value != nil {
+			pieces = append(pieces, name, value)
+		}
 	}
+	add(idName, m.ID)
 	if m.Method != "" {
-		b = AppendString(append(b, `,"method":`...), m.Method)
+		add(methodName, AppendString(nil, m.Method))
 	}
-	if m.Params != nil {
-		b = append(append(b, `,"params":`...), m.Params...)
-	}
-	if m.Result != nil {
-		b = append(append(b, `,"result":`...), m.Result...)
-	}
+	add(paramsName, m.Params)
+	add(resultName, m.Result)
 	if m.Error != nil {
-		b = append(append(b, `,"error":`...), JSON(m.Error)...)
+		add(errorName, JSON(m.Error))
 	}
+	return append(pieces, closing)
+}
+
+// Encode writes the message on one line.
+func (m *Message) Encode() []byte { return Line(m.Pieces()) }
+
+// Line joins the pieces of a JSON text, and takes out its line breaks.
+func Line(pieces [][]byte) []byte {
+	b := bytes.Join(pieces, nil)
 
 	// In valid JSON a line break can only be white space.
 	for _, lineBreak := range []byte("\r\n") {
@@ -80,7 +101,7 @@ func (m *Message) Encode() []byte {
 			rest[i], rest = ' ', rest[i+1:]
 		}
 	}
-	return append(b, '}')
+	return b
 }
 
 // AppendString appends s as a JSON string. Bytes that are not UTF-8 become U+FFFD.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,9 @@ func ReadLine(r *bufio.Reader) ([]byte, error) {
 		part, err := r.ReadSlice('\n')
 		if err == nil && line == nil {
 			return bytes.TrimRight(part, "\r\n"), nil
+		}
+		if cap(line)-len(line) < len(part) {
+			line = slices.Grow(line, len(line)+len(part)) // By itself, append grows a long slice by only a quarter.
 		}
 		if line = append(line, part...); len(line) > MaxMessage || tooLarge != nil {
 			line, tooLarge = append(line[:endSize], line[len(line)-endSize:]...), ErrTooLarge
@@ -99,7 +103,7 @@ func (r *Replies) Next() ([]byte, error) {
 		return nil, io.EOF
 	}
 	r.done = true
-	body, err := sized.ReadAll(io.LimitReader(r.resp.Body, MaxMessage+1), r.resp.ContentLength)
+	body, err := sized.ReadAll(io.LimitReader(r.resp.Body, MaxMessage+1))
 	switch {
 	case err != nil:
 		return nil, err
@@ -132,7 +136,7 @@ func (r *Replies) nextEvent() ([]byte, error) {
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
 		case "data":
-			if data = append(append(data, value...), '\n'); len(data) > MaxMessage {
+			if data = append(append(slices.Grow(data, len(value)+1), value...), '\n'); len(data) > MaxMessage {
 				return nil, ErrTooLarge
 			}
 		case "id":

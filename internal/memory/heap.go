@@ -4,6 +4,7 @@ package memory
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -23,8 +24,9 @@ const (
 
 // TuneHeap gives the collector headroom while the process is busy, and takes it back when it is idle, until ctx ends.
 // Each collection marks the whole live heap, Temporal's included, so at Go's default much of a call's time goes
-// there. It does nothing if GOGC is set.
+// there. It leaves the collector alone if GOGC is set.
 func TuneHeap(ctx context.Context) {
+	runtime.MemProfileRate = 0 // Temporal's server links the heap profiler, which nothing here reads.
 	if os.Getenv("GOGC") != "" {
 		return
 	}

@@ -185,7 +185,7 @@ var ErrTooLarge = errors.New("the reply is too large")
 func ReadBody(resp *http.Response, limit int64) ([]byte, error) {
 	defer resp.Body.Close()
 
-	body, err := sized.ReadAll(io.LimitReader(resp.Body, limit+1), resp.ContentLength)
+	body, err := sized.ReadAll(io.LimitReader(resp.Body, limit+1))
 	if err != nil {
 		return nil, describe(resp.Request.Context(), err, true)
 	}

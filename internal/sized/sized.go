@@ -1,17 +1,19 @@
-// Package sized reads a body whose sender has said how long it is, without the copies that a growing buffer makes.
+// Package sized reads a body into a slice of just its size, without the garbage that a growing buffer leaves.
 package sized
 
 import (
 	"bytes"
 	"io"
+	"sync"
 )
 
-// maxReserved is how much memory a sender's word can claim before its bytes arrive.
-const maxReserved = 1 << 20
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// ReadAll is io.ReadAll for about length bytes. The length may be wrong, or negative if it is not known.
-func ReadAll(r io.Reader, length int64) ([]byte, error) {
-	body := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), maxReserved)+bytes.MinRead))
-	_, err := body.ReadFrom(r)
-	return body.Bytes(), err
+// ReadAll is io.ReadAll with one allocation. The reader must be bounded.
+func ReadAll(r io.Reader) ([]byte, error) {
+	buffer := scratch.Get().(*bytes.Buffer) //nolint:forcetypeassert // The pool holds nothing else.
+	defer scratch.Put(buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(r)
+	return bytes.Clone(buffer.Bytes()), err
 }

@@ -2,6 +2,7 @@ package mcpsource
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -124,7 +125,7 @@ func (t *child) read(output io.Reader) {
 			break
 		}
 		// A line that is not a message is the server's own printing.
-		if m, err := mcpwire.Parse(line); err == nil {
+		if m, err := mcpwire.Parse(bytes.Clone(line)); err == nil {
 			c.route(m)
 		}
 	}
