@@ -67,7 +67,7 @@ type exchange struct {
 }
 
 func (d *Door) serve(c *gin.Context) {
-	body, err := sized.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody), c.Request.ContentLength)
+	body, err := sized.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, gate.MaxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		problem.Abort(c, errTooLarge)
 		return
