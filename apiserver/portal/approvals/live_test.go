@@ -68,6 +68,28 @@ func TestAPageThatIsRefusedTheLockAsksOnceAndStaysCurrent(t *testing.T) {
 	b.See("For me (1)")
 }
 
+func TestAPageWhoseSessionEndedGoesToSignInUnlessAFormIsOnItsWay(t *testing.T) {
+	w := start(t)
+	b := portaltest.Open(t, w.Holdpoint, finance)
+	b.Go("/approvals")
+	// The event stands in for a sign-out whose answer has yet to come.
+	left := portaltest.Eval[bool](b, `(async () => {
+		let left = false;
+		navigation.addEventListener("navigate", (e) => { left = true; e.preventDefault() }, {once: true});
+		document.dispatchEvent(new Event("submit"));
+		await fetch("/v1/sessions/current", {method: "DELETE"});
+		const refreshed = new Promise((done) => { const real = fetch; fetch = (...a) => real(...a).then((r) => (r.redirected && setTimeout(done), r)) });
+		document.dispatchEvent(new Event("holdpoint:refresh"));
+		await refreshed;
+		return left })()`)
+	require.False(t, left)
+
+	b = portaltest.Open(t, w.Holdpoint, finance)
+	b.Go("/approvals")
+	portaltest.Eval[bool](b, `void fetch("/v1/sessions/current", {method: "DELETE"}).then(() => document.dispatchEvent(new Event("holdpoint:refresh"))); true`)
+	b.Until(`location.pathname === "/sign-in"`)
+}
+
 func TestManyTabsShareOneStreamAndNotifyOnce(t *testing.T) {
 	w := start(t)
 	b := portaltest.Open(t, w.Holdpoint, finance)

@@ -13,6 +13,9 @@ let reading = false;
 let stale = false;
 let timer = 0;
 
+/** The last form that was submitted. @type {Event | undefined} */
+let submitted;
+
 /** Reads the page again and swaps in the parts that changed. A hidden tab waits until it is shown. */
 async function refresh() {
   stale = true;
@@ -22,7 +25,7 @@ async function refresh() {
     stale = false;
     try {
       const reply = await fetch(location.href, { headers: { "Holdpoint-Refresh": "1" } });
-      if (reply.redirected) location.assign(reply.url);
+      if (reply.redirected) follow(reply.url);
       else if (reply.ok) swap(new DOMParser().parseFromString(await reply.text(), "text/html"));
     } catch {
       // The server is away. The stream's first event after it returns asks again.
@@ -30,6 +33,15 @@ async function refresh() {
   }
   reading = false;
   schedule();
+}
+
+/**
+ * Goes where the server now sends this page, unless a form is on its way, such as the one that signs out:
+ * its own answer would be lost.
+ * @param {string} url
+ */
+function follow(url) {
+  if (!submitted || submitted.defaultPrevented) location.assign(url);
 }
 
 function schedule() {
@@ -181,6 +193,8 @@ tabs.onmessage = ({ data }) => hear(data);
 document.addEventListener("visibilitychange", () => takeTurn());
 document.addEventListener("input", ({ target }) => target instanceof Element && target.toggleAttribute("data-keep", true));
 document.addEventListener("holdpoint:refresh", refresh);
+document.addEventListener("submit", (event) => (submitted = event));
+window.addEventListener("pageshow", ({ persisted }) => persisted && (submitted = undefined));
 takeTurn();
 schedule();
 offerNotifications();
