@@ -18,7 +18,7 @@ type change struct {
 	raised  bool
 }
 
-// transact runs do in a transaction. After the commit it brings policy into force, relays, and wakes waiters.
+// transact runs do in a transaction. After the commit it brings policy into force and relays.
 // The transaction is not cut short with the request that began it.
 func (s *Service) transact(ctx context.Context, do func(context.Context, *change) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
@@ -41,7 +41,6 @@ func (s *Service) transact(ctx context.Context, do func(context.Context, *change
 		}
 	}
 	for _, call := range c.touched {
-		s.watchers.wake(call.ID)
 		if call.Status.Final() {
 			s.metrics.ends.WithLabelValues(string(call.Status), call.Reason).Inc()
 		}

@@ -126,13 +126,15 @@ func (s *Service) decideAgain(ctx context.Context, a *admission) error {
 		a.refuse(ReasonToolNotFound, "The server no longer serves this tool.")
 		return nil
 	}
-	if err := a.loadRequest(ctx, &s.store.Queries); err != nil {
-		return err
-	}
-	gates, err := s.store.GatesOfCall(ctx, a.row.ID)
+	data, gates, err := s.store.RequestAndGates(ctx, a.row.ID)
 	if err != nil {
 		return err
 	}
+	request, err := decode[stored](data)
+	if err != nil {
+		return err
+	}
+	a.request, a.input.Arguments = *request, request.Arguments
 	var approved [][]byte
 	for _, gate := range gates {
 		if gate.Kind == store.GateApproval && gate.Status == store.GateApproved && gate.Revision == a.row.Revision {
@@ -164,16 +166,6 @@ func (s *Service) decideAgain(ctx context.Context, a *admission) error {
 		}
 	}
 	return err
-}
-
-// loadRequest reads the stored request of a call whose tool has been found.
-func (a *admission) loadRequest(ctx context.Context, q *store.Queries) error {
-	request, err := readRequest(ctx, q, a.row.ID)
-	if err != nil {
-		return err
-	}
-	a.request, a.input.Arguments = *request, request.Arguments
-	return nil
 }
 
 func readRequest(ctx context.Context, q *store.Queries, callID string) (*stored, error) {

@@ -92,7 +92,7 @@ func ring(bells map[chan struct{}]bool) {
 	}
 }
 
-// listen passes on other replicas' changes. Whatever it missed while disconnected, waiters read again.
+// listen passes on every replica's changes, this one's too. Whatever it missed while disconnected, waiters read again.
 func (s *Service) listen(ctx context.Context) {
 	for live := true; live; live = loop.Sleep(ctx, listenAgainAfter) {
 		listened := false

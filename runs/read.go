@@ -162,7 +162,6 @@ func (s *Service) Cancel(ctx context.Context, v Viewer, runID string) error {
 		} else if !ended {
 			return errEnded
 		}
-		s.announce()
 	}
 	return s.Gate.CancelRun(ctx, row.Workspace, runID)
 }

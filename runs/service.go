@@ -53,23 +53,12 @@ type Options struct {
 // Service runs the workflows of every workspace.
 type Service struct {
 	Options
-	due chan struct{}
 }
 
-// New returns a service. Runs move only when something calls Advance for those that Due reports.
+// New returns a service. Runs move only when something calls Advance for those that are due.
 func New(o Options) *Service {
 	o.PublicURL = strings.TrimRight(o.PublicURL, "/")
-	return &Service{Options: o, due: make(chan struct{}, 1)}
-}
-
-// Due delivers when this replica has started or cancelled a run, whose workflow must now be rung.
-func (s *Service) Due() <-chan struct{} { return s.due }
-
-func (s *Service) announce() {
-	select {
-	case s.due <- struct{}{}:
-	default:
-	}
+	return &Service{Options: o}
 }
 
 // Path returns the path of a run's page.

@@ -132,7 +132,6 @@ func (s *Service) begin(ctx context.Context, caller *snapshot.Caller, workflow *
 	} else if err != nil {
 		return "", err
 	}
-	s.announce()
 	return run.ID, nil
 }
 

@@ -50,7 +50,6 @@ type Service struct {
 	policy   *snapshot.Cache
 	gate     *gate.Service
 	stopping <-chan struct{}
-	due      chan struct{}
 
 	// public reaches public addresses only, and trusted also the private ones that an admin chose.
 	public, trusted *netguard.Client
@@ -59,7 +58,7 @@ type Service struct {
 // New returns a service.
 func New(o Options) *Service {
 	return &Service{
-		store: o.Store, policy: o.Policy, gate: o.Gate, stopping: o.Stopping, due: make(chan struct{}, 1),
+		store: o.Store, policy: o.Policy, gate: o.Gate, stopping: o.Stopping,
 		public: netguard.New(netguard.Options{}), trusted: netguard.New(netguard.Options{AllowPrivate: true}),
 	}
 }
@@ -83,14 +82,4 @@ func (s *Service) Trim(ctx context.Context) (err error) {
 		err = errors.Join(err, s.store.TrimTurns(ctx, w.Name, time.Now().Add(-w.Settings.Doc.KeepGatesFor())))
 	}
 	return err
-}
-
-// Due says that this replica has made a turn due to be rung, so that the worker need not poll for it.
-func (s *Service) Due() <-chan struct{} { return s.due }
-
-func (s *Service) nudge() {
-	select {
-	case s.due <- struct{}{}:
-	default:
-	}
 }

@@ -88,7 +88,6 @@ func (s *Service) Start(ctx context.Context, caller *snapshot.Caller, m *Message
 	} else if err != nil {
 		return nil, err
 	}
-	s.nudge()
 	return t, t.catchUp(ctx, &s.store.Queries)
 }
 

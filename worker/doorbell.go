@@ -2,17 +2,14 @@ package worker
 
 import (
 	"context"
-	"time"
 
 	"go.temporal.io/sdk/client"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/internal/loop"
+	"github.com/holdpoint/holdpoint/internal/store"
 )
-
-// ringPause keeps a stream of calls that wake nothing from costing a query each.
-const ringPause = 10 * time.Millisecond
 
 // doorbell wakes the workflows of one table's rows. A row says when it is due, in the transaction that makes it so,
 // and comes due again until its workflow puts it to rest. No crash loses a ring, and a stopped workflow starts again.
@@ -21,28 +18,17 @@ type doorbell struct {
 	workflow       any
 	prefix, signal string
 	input          func(id string) proto.Message
-
-	// take returns the ids of rows that are due, and due says that this replica has just made one so.
-	take func(ctx context.Context, limit int) ([]string, error)
-	due  <-chan struct{}
+	table          store.Rung
 }
 
 // answer rings for the rows that are due, until ctx ends.
 func (w *Worker) answer(ctx context.Context, bell doorbell) {
+	due, stop := w.Gate.Watch(string(bell.table))
+	defer stop()
 	loop.Until(ctx, 0, "waiting workflows cannot be rung; they will catch up", func() (bool, error) {
-		began, changed := time.Now(), w.Gate.Changed()
 		more, err := w.ringDue(ctx, &bell)
-		if err != nil {
-			loop.Sleep(ctx, ringPause)
-		}
 		if !more {
-			select {
-			case <-changed:
-				loop.SleepOrWake(ctx, ringPause-time.Since(began), bell.due)
-			case <-bell.due:
-			case <-time.After(outboxEvery):
-			case <-ctx.Done():
-			}
+			loop.SleepOrWake(ctx, outboxEvery, due)
 		}
 		return false, err
 	})
@@ -51,7 +37,7 @@ func (w *Worker) answer(ctx context.Context, bell doorbell) {
 func (w *Worker) ringDue(ctx context.Context, bell *doorbell) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	due, err := bell.take(ctx, outboxBatch)
+	due, err := w.Store.TakeToRing(ctx, bell.table, outboxBatch)
 	var group errgroup.Group
 	group.SetLimit(relayers)
 	for _, id := range due {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/activities"
+	"github.com/holdpoint/holdpoint/internal/store"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/runs"
 	"github.com/holdpoint/holdpoint/workflows"
@@ -36,7 +37,7 @@ func (r Runs) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { r.keepSchedules(ctx) })
 	r.answer(ctx, doorbell{
-		workflow: workflows.Run, prefix: workflows.RunIDPrefix, signal: workflows.RingSignal, due: r.Service.Due(), take: r.Store.TakeRunsToRing,
+		workflow: workflows.Run, prefix: workflows.RunIDPrefix, signal: workflows.RingSignal, table: store.Runs,
 		input: func(id string) proto.Message { return &holdpointv1.RunRef{RunId: id} },
 	})
 	loops.Wait()

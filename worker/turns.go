@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/holdpoint/holdpoint/activities"
+	"github.com/holdpoint/holdpoint/internal/store"
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 	"github.com/holdpoint/holdpoint/turns"
 	"github.com/holdpoint/holdpoint/workflows"
@@ -32,8 +33,7 @@ func (t Turns) Run(ctx context.Context) {
 		return
 	}
 	t.answer(ctx, doorbell{
-		workflow: workflows.Turn, prefix: workflows.TurnIDPrefix, signal: workflows.TurnSignal,
+		workflow: workflows.Turn, prefix: workflows.TurnIDPrefix, signal: workflows.TurnSignal, table: store.Turns,
 		input: func(id string) proto.Message { return &holdpointv1.TurnRef{TurnId: id} },
-		take:  t.Store.TakeTurnsToRing, due: t.Service.Due(),
 	})
 }

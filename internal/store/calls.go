@@ -161,7 +161,19 @@ func (q *Queries) CallRequest(ctx context.Context, id string) ([]byte, error) {
 	return q.unsealed(ctx, id+" request", `SELECT request FROM calls WHERE id = $1`, id)
 }
 
-// SetCallRequest replaces it.
+// RequestAndGates is CallRequest and GatesOfCall in one round trip.
+func (q *Queries) RequestAndGates(ctx context.Context, id string) ([]byte, []*Gate, error) {
+	q = q.together()
+	answer := ask(ctx, q, selectGates+ofCall, []any{id}, q.openedGates)
+	request, err := q.CallRequest(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	gates, err := answer()
+	return request, gates, err
+}
+
+// SetCallRequest replaces a call's request.
 func (q *Queries) SetCallRequest(ctx context.Context, id string, request []byte) error {
 	return q.exec(ctx, `UPDATE calls SET request = $2 WHERE id = $1`, id, q.box.Seal(id+" request", request))
 }

@@ -66,6 +66,11 @@ const gateColumns = `id, workspace, call_id, kind, status, reason, rule, subject
 	card, decided_by, note, created_at, expires_at, ended_at,
 	status = 'pending' AND expires_at <= clock_timestamp() AS overdue`
 
+const (
+	selectGates = `SELECT ` + gateColumns + ` FROM gates`
+	ofCall      = ` WHERE call_id = $1 ORDER BY id`
+)
+
 // InsertGate stores a pending gate with the arguments as they will be sent.
 func (q *Queries) InsertGate(ctx context.Context, g *Gate, arguments []byte) error {
 	return q.exec(ctx, `INSERT INTO gates
@@ -97,7 +102,11 @@ func (q *Queries) EscalateGate(ctx context.Context, id string, audience []string
 }
 
 func (q *Queries) gates(ctx context.Context, condition string, args ...any) ([]*Gate, error) {
-	gates, err := all[Gate](ctx, q, `SELECT `+gateColumns+` FROM gates`+condition, args...)
+	return read(ctx, q, selectGates+condition, args, q.openedGates)
+}
+
+func (q *Queries) openedGates(rows pgx.Rows) ([]*Gate, error) {
+	gates, err := allRows[Gate](rows)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +124,7 @@ func (q *Queries) openCards(gates []*Gate) (_ []*Gate, err error) {
 
 // askGate queues the reading of one gate.
 func (q *Queries) askGate(ctx context.Context, id string) func() (*Gate, error) {
-	return ask(ctx, q, `SELECT `+gateColumns+` FROM gates WHERE id = $1`, []any{storable(id)}, func(rows pgx.Rows) (*Gate, error) {
+	return ask(ctx, q, selectGates+` WHERE id = $1`, []any{storable(id)}, func(rows pgx.Rows) (*Gate, error) {
 		gate, err := firstRow[Gate](rows)
 		if err == nil {
 			_, err = q.openCards([]*Gate{gate})
@@ -152,7 +161,7 @@ func (q *Queries) LockGate(ctx context.Context, gateID string) (*Gate, *Call, er
 
 // GatesOfCall returns a call's gates, oldest first.
 func (q *Queries) GatesOfCall(ctx context.Context, callID string) ([]*Gate, error) {
-	return q.gates(ctx, ` WHERE call_id = $1 ORDER BY id`, callID)
+	return q.gates(ctx, ofCall, callID)
 }
 
 // GateArguments returns the arguments of a gate's current revision, unredacted.

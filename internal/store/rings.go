@@ -8,17 +8,18 @@ import (
 // ringAgainAfter is how long a ring that was lost, or a workflow that was stopped, delays a run or a turn.
 const ringAgainAfter = 10 * time.Second
 
-// TakeRunsToRing returns the ids of runs that are due to be rung. Each is due again soon, unless it comes to rest.
-func (q *Queries) TakeRunsToRing(ctx context.Context, limit int) ([]string, error) {
-	return q.takeToRing(ctx, "runs", limit)
-}
+// Rung names a table whose rows have workflows to ring. ListenForCalls passes the name on when a row comes due.
+type Rung string
 
-// TakeTurnsToRing is TakeRunsToRing for turns.
-func (q *Queries) TakeTurnsToRing(ctx context.Context, limit int) ([]string, error) {
-	return q.takeToRing(ctx, "turns", limit)
-}
+// The tables that are rung.
+const (
+	Runs  Rung = "runs"
+	Turns Rung = "turns"
+)
 
-func (q *Queries) takeToRing(ctx context.Context, table string, limit int) ([]string, error) {
-	return scalars[string](ctx, q, `UPDATE `+table+` SET ring_at = now() + $2::interval WHERE id IN (
-		SELECT id FROM `+table+` WHERE ring_at <= now() ORDER BY ring_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED) RETURNING id`, limit, ringAgainAfter)
+// TakeToRing returns the ids of rows that are due to be rung. Each is due again soon, unless it comes to rest.
+func (q *Queries) TakeToRing(ctx context.Context, table Rung, limit int) ([]string, error) {
+	return scalars[string](ctx, q, `UPDATE `+string(table)+` SET ring_at = now() + $2::interval WHERE id IN (
+		SELECT id FROM `+string(table)+` WHERE ring_at <= now() ORDER BY ring_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED) RETURNING id`,
+		limit, ringAgainAfter)
 }
