@@ -25,7 +25,7 @@ type measureCmd struct {
 	Rounds    int           `default:"3" help:"How many times to measure each row."`
 	Duration  time.Duration `default:"2s" help:"How long one measurement lasts."`
 	Clients   int           `default:"32" help:"How many clients call at once."`
-	Only      []string      `default:"calls,sizes,holds,waiting,memory,start,replica,tools,inbox,activity,inputs,pages" enum:"calls,sizes,holds,waiting,memory,start,replica,tools,inbox,activity,inputs,pages" help:"Which groups of rows to measure."`
+	Only      []string      `default:"calls,mixes,sizes,holds,waiting,memory,start,replica,tools,inbox,activity,inputs,pages" enum:"calls,mixes,sizes,holds,waiting,memory,start,replica,tools,inbox,activity,inputs,pages" help:"Which groups of rows to measure."`
 }
 
 func main() {
@@ -65,7 +65,7 @@ func (m *measureCmd) Run(ctx context.Context) error {
 		name    string
 		measure func(context.Context) error
 	}{
-		{"calls", r.calls}, {"sizes", r.sizes}, {"holds", r.holds}, {"waiting", r.waiting}, {"memory", r.memory},
+		{"calls", r.calls}, {"mixes", r.mixes}, {"sizes", r.sizes}, {"holds", r.holds}, {"waiting", r.waiting}, {"memory", r.memory},
 		{"start", r.start}, {"replica", r.replica},
 		// These share two more installations, which would disturb the rows above.
 		{"tools", r.tools}, {"inbox", r.inbox}, {"activity", r.activity}, {"inputs", r.inputs}, {"pages", r.pages},

@@ -26,6 +26,7 @@ sources:
     rules:
       - {name: hold, match: {tool: held}, actions: [{hold: {decide_from: [api]}}]}
       - {name: redact, match: {tool: redacted}, actions: [{redact: [card]}]}
+      - {name: limit, match: {tool: limited}, actions: [{limit: {calls: 100000, per: 1s}}]}
 %s
 servers:
   - {name: main, sources: [up]}
@@ -71,7 +72,7 @@ func (r *rig) configuration() string {
 
 func fillerRules() string {
 	var rules strings.Builder
-	for i := 2; i < ruleCount; i++ {
+	for i := 3; i < ruleCount; i++ {
 		tool := fmt.Sprintf("other_%d", i)
 		if i%10 == 5 {
 			tool = "*"

@@ -28,7 +28,7 @@ func runTool(_ context.Context, tool string, arguments jsontext.Value) string {
 func toolList() []string {
 	const rest = `"annotations":{"destructiveHint":false},"inputSchema":{"type":"object","required":["amount"],"properties":` +
 		`{"amount":{"type":"number"},"card":{"type":"string"},"origin":{"type":"string"},"lines":{"type":"array"}}}`
-	tools := []string{"echo", "redacted", "held"}
+	tools := []string{"echo", "redacted", "limited", "held"}
 	for i := range ruleCount {
 		tools = append(tools, fmt.Sprintf("other_%d", i))
 	}
