@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/proto"
 
 	holdpointv1 "github.com/holdpoint/holdpoint/proto/holdpoint/v1"
 )
@@ -21,15 +20,11 @@ func (q *Queries) Stories(ctx context.Context, workspace string, callIDs []strin
 		WHERE call_id = ANY($2) AND workspace = $1 AND kind <> 'notification' ORDER BY id`, pgx.QueryExecModeCacheDescribe, workspace, callIDs)
 }
 
-// events runs a query for records.
+// events is records without the arguments that they keep.
 func (q *Queries) events(ctx context.Context, sql string, args ...any) ([]*holdpointv1.Event, error) {
-	encoded, err := scalars[[]byte](ctx, q, sql, args...)
-	events := make([]*holdpointv1.Event, len(encoded))
-	for i, data := range encoded {
-		var record holdpointv1.JournalRecord
-		if err := proto.Unmarshal(data, &record); err != nil {
-			return nil, err
-		}
+	records, err := q.records(ctx, sql, args...)
+	events := make([]*holdpointv1.Event, len(records))
+	for i, record := range records {
 		events[i] = record.GetEvent()
 	}
 	return events, err

@@ -70,7 +70,7 @@ func (q *Queries) appendRecords(ctx context.Context, sql string, records []*hold
 
 // JournalFilter selects events. Its empty fields select everything.
 type JournalFilter struct {
-	Kind       string    `query:"kind" doc:"decision, resolution, outcome, access, change, refusal or notification"`
+	Kind       string    `query:"kind" doc:"decision, resolution, outcome, access, change, refusal, notification or run"`
 	Outcome    string    `query:"outcome"`
 	Reason     string    `query:"reason"`
 	User       string    `query:"user"`
@@ -123,6 +123,11 @@ func (q *Queries) Records(ctx context.Context, workspace string, f JournalFilter
 	if facets := f.facets(); len(facets) > 0 {
 		sql, args = newestWithin(w, facets, f.Since, f.latest(before), limit)
 	}
+	return q.records(ctx, sql, args...)
+}
+
+// records runs a query for records.
+func (q *Queries) records(ctx context.Context, sql string, args ...any) ([]*holdpointv1.JournalRecord, error) {
 	encoded, err := scalars[[]byte](ctx, q, sql, args...)
 	records := make([]*holdpointv1.JournalRecord, len(encoded))
 	for i, data := range encoded {
