@@ -1,6 +1,9 @@
 package policy
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 // visit is one rule as it met one call.
 type visit struct {
@@ -38,7 +41,9 @@ func (r *run) applyRules() bool {
 }
 
 func (r *run) applyList(on Place, list *Rules) bool {
-	for _, candidate := range list.forTool(r.call) {
+	candidates := list.forTool(r.call)
+	r.seen = slices.Grow(r.seen, len(candidates))
+	for _, candidate := range candidates {
 		if !candidate.Match.coversAgent(r.call.Agent) || (r.Pause != nil && !candidate.rewrites) {
 			continue
 		}

@@ -12,7 +12,7 @@ import (
 
 const (
 	// headroom is how much a busy process may allocate between collections, if its live heap is smaller than that.
-	headroom = 128 << 20
+	headroom = 256 << 20
 
 	// busyRate is the allocation per look above which the process counts as busy.
 	busyRate  = 4 << 20

@@ -21,6 +21,7 @@ const (
 	// historyShards is fixed for good by the first start on a database.
 	historyShards    = 4
 	namespaceRefresh = 300 * time.Millisecond
+	taskWorkers      = 64
 )
 
 func serverConfig(stores map[string]config.DataStore) (*config.Config, map[primitives.ServiceName]static.Hosts) {
@@ -62,6 +63,12 @@ func dynamicConfig() dynamicconfig.StaticClient {
 		// One process gains nothing from partitions, and pays a hop for them.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+		// The defaults keep over 2,000 goroutines for a dozen database connections, and each collection scans them all.
+		dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  taskWorkers,
+		dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():               taskWorkers,
+		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             taskWorkers,
+		dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+		dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 		// The default of 10 a second is soon used up by Temporal UI's counters.
 		dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 100,
 	}
