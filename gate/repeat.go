@@ -29,8 +29,22 @@ func (s *Service) earlierCall(ctx context.Context, a *admission) (*Call, error) 
 // mayRepeat spares most allowed calls the lookup: a call that policy allows outright can only have been held
 // under an earlier version of policy, and the snapshot knows which keys and tools have such calls.
 func (a *admission) mayRepeat() bool {
-	return a.mustStore() || a.decision.Verdict != policy.Allow || a.decision.Timed || a.needsCredential() ||
-		a.caller.Workspace.MayRepeat(a.row.KeyID, a.row.ServedName)
+	if a.mustStore() || a.caller.Workspace.MayRepeat(a.row.KeyID, a.row.ServedName) {
+		return true
+	}
+	d := a.withinLimits()
+	return d.Verdict != policy.Allow || d.Timed || a.needsCredential()
+}
+
+// withinLimits returns the decision as it will stand if each rate that it waits for has room. It counts nothing.
+func (a *admission) withinLimits() policy.Decision {
+	d, facts := a.decision, a.facts
+	facts.Rates = nil
+	for d.Need != nil && d.Need.Rate != nil {
+		facts.Rates = with(facts.Rates, d.Need.Rate.ID, true)
+		d = policy.Evaluate(a.input, facts)
+	}
+	return d
 }
 
 func (a *admission) findEarlier(ctx context.Context, q *store.Queries) (*store.Call, error) {

@@ -48,7 +48,8 @@ type Queries struct {
 // Store is an open, migrated database.
 type Store struct {
 	Queries
-	pool *pgxpool.Pool
+	pool  *pgxpool.Pool
+	rates rateQueues
 }
 
 // Open connects, migrates, and opens the key ring with the deployment's encryption key.
@@ -84,7 +85,7 @@ func connect(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
 	}
-	s := &Store{Queries: Queries{db: pool}, pool: pool}
+	s := &Store{Queries: Queries{db: pool}, pool: pool, rates: rateQueues{next: map[rate]*rateBatch{}}}
 	if err := s.Ping(ctx); err != nil {
 		pool.Close()
 		return nil, err
