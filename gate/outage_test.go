@@ -87,6 +87,7 @@ sources: [{name: big, tools: [{name: pay, description: Pays., http: {method: POS
 servers: [{name: big, sources: [big]}]`, bank.URL))
 	call := w.Key(member, "trusted").Call("big", "big__pay", `{}`)
 	require.Equal(t, []string{"succeeded", gate.ReasonResultLeftOut}, []string{string(call.Status), call.Reason})
+	w.eventually(func() bool { return len(w.admin.Journal("kind=outcome&reason=result_left_out&call_id="+call.ID)) == 1 })
 }
 
 func TestFirstHoldOfAnOutageIsNotAcknowledged(t *testing.T) {

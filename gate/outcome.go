@@ -47,7 +47,7 @@ func (s *Service) conclude(a *admission, result source.Result, err error) *Call 
 			// The caller is told of a result only once it is safe.
 			return s.present(&a.row)
 		}
-	} else if end.status != store.CallSucceeded {
+	} else if end.status != store.CallSucceeded || end.reason != string(a.decision.Reason) {
 		if event := a.outcomeEvent(end); !s.keepUnknown(a, end, event) {
 			s.journal.AddEvent(event)
 		}
