@@ -23,11 +23,8 @@ func (s *Service) claimNew(ctx context.Context, a *admission) (*Call, error) {
 		}
 		return s.claim(ctx, c, a)
 	})
-	if store.IsDuplicate(err) {
-		return s.earlierCall(ctx, a)
-	}
 	if err != nil {
-		return s.unrecorded(a, err)
+		return s.unstored(ctx, a, err)
 	}
 	return s.sendClaimed(ctx, a), nil
 }

@@ -80,6 +80,14 @@ func (s *Service) presentDecided(a *admission) *Call {
 	return call
 }
 
+// unstored answers a new call whose transaction failed: with its twin, if that was stored first.
+func (s *Service) unstored(ctx context.Context, a *admission, cause error) (*Call, error) {
+	if store.IsDuplicate(cause) {
+		return s.earlierCall(ctx, a)
+	}
+	return s.unrecorded(a, cause)
+}
+
 // unrecorded denies a call that needed the database when the database failed it. Faults and a change of policy
 // pass through, and a commit that may have happened is not reported as a denial.
 func (s *Service) unrecorded(a *admission, cause error) (*Call, error) {

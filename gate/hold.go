@@ -44,10 +44,8 @@ func (s *Service) hold(ctx context.Context, a *admission) (*Call, error) {
 		return s.openGate(ctx, c, a, gate, 0)
 	})
 	switch {
-	case store.IsDuplicate(err):
-		return s.earlierCall(ctx, a)
 	case err != nil:
-		return s.unrecorded(a, err)
+		return s.unstored(ctx, a, err)
 	case earlier != nil:
 		return s.repeated(ctx, earlier)
 	case a.decision.Verdict == policy.Deny:

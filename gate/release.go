@@ -69,11 +69,8 @@ func (s *Service) releaseNew(ctx context.Context, a *admission) (*Call, error) {
 		}
 		return c.Append(ctx, s.decisionRecord(a))
 	})
-	switch {
-	case store.IsDuplicate(err):
-		return s.earlierCall(ctx, a)
-	case err != nil:
-		return s.unrecorded(a, err)
+	if err != nil {
+		return s.unstored(ctx, a, err)
 	}
 	return s.presentReleased(a), nil
 }

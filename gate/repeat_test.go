@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"fmt"
 	"net/http"
 	"sync"
 	"testing"
@@ -55,6 +56,20 @@ func TestRepeatIsMatchedEvenWhenPolicyNowAllowsIt(t *testing.T) {
 	w.key.Await(call.ID)
 	require.Len(t, w.upstream.Calls(), 1)
 	require.Equal(t, "thread_window", w.key.CallIn("thread", "main", "bank__note", `{}`).Reason)
+}
+
+func TestRepeatOfAHeldCallIsNotCountedAgainstALimit(t *testing.T) {
+	const server = `servers: [{name: rated, sources: [bank], rules: [{name: rate, actions: [{limit: {calls: 2, per: 1h}}%s]}]}]`
+	w := start(t, mcptest.Tool{})
+	w.Apply(fmt.Sprintf(server, ", {hold: {}}"))
+	trusted := w.Key(member, "trusted")
+	held := trusted.Call("rated", "bank__note", `{}`)
+	require.Equal(t, held.ID, trusted.Call("rated", "bank__note", `{}`).ID)
+
+	w.Apply(fmt.Sprintf(server, ""))
+	require.Equal(t, held.ID, trusted.Call("rated", "bank__note", `{}`).ID, "though the call would now be allowed")
+	require.Empty(t, w.upstream.Calls())
+	require.Equal(t, []string{"1"}, w.sql(`SELECT count(*)::text FROM rate_hits`))
 }
 
 func TestIdempotencyKeyNamesOneCall(t *testing.T) {

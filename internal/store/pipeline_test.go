@@ -38,6 +38,10 @@ func TestAPipelineCommitsWholeOrNotAtAll(t *testing.T) {
 			require.True(t, store.IsDuplicate(err), "a read reports the write that failed before it")
 			return nil
 		}, store.IsDuplicate},
+		"policy has moved": {func(t *testing.T, q *store.Queries, _ *holdpointv1.JournalRecord) error {
+			_ = q.PinPolicy(t.Context(), "default", -1)
+			return q.Journal(t.Context(), &holdpointv1.Event{Workspace: "default", Kind: "decision"})
+		}, func(err error) bool { return errors.Is(err, store.ErrPolicyMoved) }},
 		"the work gives up after a read": {func(t *testing.T, q *store.Queries, _ *holdpointv1.JournalRecord) error {
 			_, err := q.NewestSeq(t.Context(), "default")
 			require.NoError(t, err)
