@@ -27,6 +27,8 @@ type admission struct {
 	request stored
 	// isStored says that row is in the database.
 	isStored bool
+	// ticket is shared by requests that are one call. It is empty unless a rate must know that.
+	ticket string
 
 	input      *policy.Call
 	facts      policy.Facts
@@ -61,7 +63,10 @@ func (s *Service) take(ctx context.Context, caller *snapshot.Caller, req *Reques
 		ctx, end := s.span(ctx, "call", a)
 		a.request.Trace = s.traceOf(ctx)
 		call, err := s.admit(ctx, a)
-		rates = a.facts.Rates
+		// A count that twins shared is asked for again, since under the next policy they may be separate calls.
+		if rates = a.facts.Rates; a.ticket != "" {
+			rates = nil
+		}
 		if err != nil {
 			end("")
 			return nil, err

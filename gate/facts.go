@@ -43,7 +43,7 @@ func (s *Service) takeRate(ctx context.Context, a *admission, rate *policy.Rate)
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	return s.store.TakeRate(ctx, a.row.Workspace+"\n"+rate.ID+"\n"+rate.Subject, rate.Calls, rate.Per)
+	return s.store.TakeRateOnce(ctx, a.row.Workspace+"\n"+rate.ID+"\n"+rate.Subject, rate.Calls, rate.Per, a.ticket)
 }
 
 func with[V any](m map[string]V, key string, value V) map[string]V {

@@ -3,6 +3,7 @@ package gate
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 
 	"github.com/holdpoint/holdpoint/internal/journal"
 	"github.com/holdpoint/holdpoint/internal/store"
@@ -19,6 +20,9 @@ func (s *Service) earlierCall(ctx context.Context, a *admission) (*Call, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	if err := a.drawTicket(ctx, &s.store.Queries); err != nil {
+		return nil, err
+	}
 	earlier, err := a.findEarlier(ctx, &s.store.Queries)
 	if earlier == nil {
 		return nil, err
@@ -45,6 +49,23 @@ func (a *admission) withinLimits() policy.Decision {
 		d = policy.Evaluate(a.input, facts)
 	}
 	return d
+}
+
+// drawTicket names a call whose twins may be at the door too, not yet stored, so that a rate counts them as one.
+// It must come before findEarlier: twins that find no earlier call have then drawn the same ticket.
+func (a *admission) drawTicket(ctx context.Context, q *store.Queries) error {
+	switch {
+	case a.decision.Need == nil:
+	case a.row.IdempotencyKey != "":
+		a.ticket = hex.EncodeToString(q.Digest([]byte("ticket"), []byte(a.row.KeyID), []byte(a.row.IdempotencyKey)))
+	case a.row.RunID == "" && a.withinLimits().Verdict == policy.Held:
+		// The same arguments make a new call once the last one has ended.
+		a.takeFingerprint(q)
+		latest, err := q.LatestLike(ctx, a.row.Fingerprint)
+		a.ticket = hex.EncodeToString(a.row.Fingerprint) + latest
+		return err
+	}
+	return nil
 }
 
 func (a *admission) findEarlier(ctx context.Context, q *store.Queries) (*store.Call, error) {

@@ -72,6 +72,53 @@ func TestRepeatOfAHeldCallIsNotCountedAgainstALimit(t *testing.T) {
 	require.Equal(t, []string{"1"}, w.sql(`SELECT count(*)::text FROM rate_hits`))
 }
 
+func TestRepeatsThatArriveTogetherAreCountedOnce(t *testing.T) {
+	const limit = `{limit: {calls: 2, per: 1h}}`
+	for name, c := range map[string]struct {
+		actions, key string
+		calls        int
+	}{
+		"held":                 {limit + ", {hold: {}}", "", 1},
+		"held, under a key":    {limit + ", {hold: {}}", "once", 1},
+		"allowed, under a key": {limit, "once", 1},
+		"allowed, so distinct": {limit, "", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, mcptest.Tool{})
+			w.Apply(`servers: [{name: rated, sources: [bank], rules: [{name: rate, actions: [` + c.actions + `]}]}]`)
+			trusted := w.Key(member, "trusted")
+			calls := make([]*gate.Call, 30)
+			var group sync.WaitGroup
+			for i := range calls {
+				group.Go(func() { calls[i] = trusted.With("Idempotency-Key", c.key).Call("rated", "bank__note", `{}`) })
+			}
+			group.Wait()
+			admitted := map[string]int{}
+			for _, call := range calls {
+				if call.Reason != "limit_exceeded" {
+					admitted[call.ID]++
+				}
+			}
+			require.Len(t, admitted, c.calls)
+			require.Equal(t, []string{fmt.Sprint(c.calls)}, w.sql(`SELECT count(*)::text FROM rate_hits`))
+			if c.calls == 1 {
+				require.Equal(t, len(calls), admitted[calls[0].ID], "no repeat is refused")
+			}
+		})
+	}
+}
+
+func TestTheSameArgumentsCountAgainOnceTheirCallHasEnded(t *testing.T) {
+	w := start(t, mcptest.Tool{})
+	w.Apply(`servers: [{name: rated, sources: [bank], rules: [{name: rate, actions: [{limit: {calls: 2, per: 1h}}]}]}]`)
+	for range 2 {
+		call := w.key.Call("rated", "bank__note", `{}`)
+		w.admin.Approve(call.ApprovalID)
+		require.Equal(t, store.CallSucceeded, w.key.Await(call.ID).Status)
+	}
+	require.Equal(t, "limit_exceeded", w.key.Call("rated", "bank__note", `{}`).Reason)
+}
+
 func TestIdempotencyKeyNamesOneCall(t *testing.T) {
 	w := start(t, mcptest.Tool{})
 	const body = `{"server":"main","tool":"bank__pay","arguments":{"amount":5}}`

@@ -139,6 +139,12 @@ func (q *Queries) RepeatedCall(ctx context.Context, fingerprint []byte) (*Call, 
 		AND (ended_at IS NULL OR ended_at > now() - $2::interval) ORDER BY id DESC LIMIT 1`, fingerprint, RepeatWindow)
 }
 
+// LatestLike returns the id of the newest call with this fingerprint, or nothing.
+func (q *Queries) LatestLike(ctx context.Context, fingerprint []byte) (string, error) {
+	return scalar[string](ctx, q, `SELECT coalesce(max(id), '') FROM (SELECT id FROM calls WHERE fingerprint = $1
+		ORDER BY id DESC LIMIT 1) latest`, fingerprint)
+}
+
 // MarkDelivered ends the matching of repeats to a call that has ended.
 func (q *Queries) MarkDelivered(ctx context.Context, id string) error {
 	return q.exec(ctx, `UPDATE calls SET repeatable = false WHERE id = $1 AND ended_at IS NOT NULL`, id)
