@@ -2,6 +2,7 @@ package runs_test
 
 import (
 	"net/http"
+	"sync"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -121,7 +122,16 @@ func TestAStartIsCheckedAndMayBeRepeated(t *testing.T) {
 	require.Equal(t, "stale_revision", w.support.Post(startPath, `{"input":{"n":1},"version":7}`).Code())
 	for _, c := range []*servicetest.Client{w.support, w.Key("support@example.com", "trusted")} {
 		c = c.With("Idempotency-Key", "once")
-		first := servicetest.Decode[runs.Run](c.Post(startPath+"?wait=1m", `{"input":{"n":1}}`).Want(http.StatusCreated))
+		together := make([]*servicetest.Response, 8)
+		var group sync.WaitGroup
+		for i := range together {
+			group.Go(func() { together[i] = c.Post(startPath+"?wait=1m", `{"input":{"n":1}}`) })
+		}
+		group.Wait()
+		first := servicetest.Decode[runs.Run](together[0])
+		for _, reply := range together {
+			require.Equal(t, first.ID, servicetest.Decode[runs.Run](reply.Want(http.StatusCreated)).ID)
+		}
 		require.Equal(t, first.ID, servicetest.Decode[runs.Run](c.Post(startPath, `{"input":{"n":1}}`)).ID)
 		c.Post(startPath, `{"input":{"n":2}}`).Want(http.StatusUnprocessableEntity)
 	}

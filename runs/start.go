@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,6 +44,9 @@ type Request struct {
 	// Version, unless it is zero, is the only version that may be started.
 	Version        int32
 	IdempotencyKey string
+
+	// Wait is how long an agent's start may wait while it is held, or while its twin is being started.
+	Wait time.Duration
 }
 
 // Start starts a run as the person, and returns its id.

@@ -43,7 +43,7 @@ func (s *Service) StartAsAgent(ctx context.Context, caller *snapshot.Caller, req
 	}
 	call, err := s.Gate.Call(ctx, caller, &gate.Request{
 		Server: workflow.Doc.Server, Tool: flow.Source + snapshot.Separator + req.Workflow, Arguments: req.Input,
-		IdempotencyKey: req.IdempotencyKey, Door: policy.DoorREST,
+		IdempotencyKey: req.IdempotencyKey, Door: policy.DoorREST, Wait: req.Wait,
 	})
 	var started report
 	if err != nil || json.Unmarshal(outputOf(call.Result), &started) != nil {

@@ -93,7 +93,7 @@ func (in *startRun) start(ctx context.Context, service *runs.Service) (_ *starte
 	if wait, err = parseWait(in.Wait); err != nil {
 		return nil, err
 	}
-	req := runs.Request{Workflow: in.Name, IdempotencyKey: in.IdempotencyKey}
+	began, req := time.Now(), runs.Request{Workflow: in.Name, IdempotencyKey: in.IdempotencyKey, Wait: wait}
 	if in.Body != nil {
 		req.Input, req.Version = in.Body.Input, in.Body.Version
 	}
@@ -109,7 +109,7 @@ func (in *startRun) start(ctx context.Context, service *runs.Service) (_ *starte
 	} else if runID == "" {
 		return &started{statusOf(call), call}, nil
 	}
-	run, err := service.Get(ctx, viewerOf(ctx), runID, wait)
+	run, err := service.Get(ctx, viewerOf(ctx), runID, wait-time.Since(began))
 	if err != nil {
 		return nil, err
 	}
