@@ -119,7 +119,7 @@ func registerThings[D config.Doc](t things) {
 
 	listAll := t.operation(http.MethodGet, "list", "", "List the "+kind+"s by name")
 	listAll.OperationID, listAll.Path, listAll.Parameters = listAll.OperationID+"s", "/v1/"+kind+"s", nil
-	auth.Register(t.api, read, listAll, func(ctx context.Context, in *Paging) (*Reply[List[*Configured[D]]], error) {
+	auth.Register(t.api, read, listAll, func(ctx context.Context, in *PagingByName) (*Reply[List[*Configured[D]]], error) {
 		items, err := t.service.List(ctx, auth.PersonOf(ctx), t.kind)
 		var page []*Configured[D]
 		for _, item := range slices.DeleteFunc(items, func(item *manage.Item) bool { return item.Doc.Ref().Name <= in.Cursor }) {

@@ -38,3 +38,15 @@ func TestAFilterWithAnUnknownValueNamesTheKnownOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestACursorThatNoPageGaveIsRefused(t *testing.T) {
+	t.Parallel()
+	h := servicetest.Start(t, managed)
+	owner, key := h.Session("owner@example.com"), h.Key("member@example.com", "support")
+	for path, as := range map[string]*servicetest.Client{
+		"/v1/calls": key, "/v1/gates": owner, "/v1/journal": owner, "/v1/runs": owner, "/v1/keys": owner,
+	} {
+		require.Contains(t, as.Get(path+"?cursor=null").Want(http.StatusUnprocessableEntity).Body, "query.cursor", path)
+		as.Get(path + "?cursor=").Want(http.StatusOK)
+	}
+}

@@ -74,10 +74,21 @@ func schemaName() func(reflect.Type, string) string {
 	}
 }
 
-// Paging is the query of a list.
+// Paging is the query of a list that is in order of time. Its cursor is an id.
 type Paging struct {
+	Cursor string `query:"cursor" pattern:"^[a-z]+_[0-9a-f]+$" doc:"The next of the page before."`
+	PageSize
+}
+
+// PagingByName is the query of a list that is in order of name.
+type PagingByName struct {
 	Cursor string `query:"cursor" doc:"The next of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"100"`
+	PageSize
+}
+
+// PageSize is how many items a page may have.
+type PageSize struct {
+	Limit int `query:"limit" minimum:"1" maximum:"500" default:"100"`
 }
 
 // List is one page of a list.
