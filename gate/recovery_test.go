@@ -198,3 +198,23 @@ func TestRetentionDeletesOnlyWhatIsPastIt(t *testing.T) {
 	require.NoError(t, w.Gate.Trim(t.Context()))
 	require.Len(t, w.admin.Journal("call_id="+old.ID), 2)
 }
+
+func TestARingThatOutrunsItsCommit(t *testing.T) {
+	// slowCommits makes the commit of each vote take a second, and then do what follows.
+	slowCommits := func(w *world, then string) {
+		w.sql(`CREATE OR REPLACE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(1); ` + then + `; END $$`)
+	}
+	w := start(t, mcptest.Tool{})
+	call := w.hold(`{}`)
+	w.runningWorkflow(call.ApprovalID)
+	slowCommits(w, `RAISE 'refused'`)
+	w.sql(`CREATE CONSTRAINT TRIGGER dawdle AFTER INSERT ON votes INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION dawdle()`)
+
+	require.NotEqual(t, http.StatusOK, w.admin.Decide(call.ApprovalID, `{"decision":"approve"}`).Status)
+	require.Equal(t, []string{"pending"}, w.sql(`SELECT status FROM calls`), "a ring whose answer is rolled back approves nothing")
+
+	slowCommits(w, `RETURN NULL`)
+	w.admin.Approve(call.ApprovalID)
+	require.Equal(t, store.CallSucceeded, w.key.Await(call.ID).Status, "nor is the ring used up before the answer shows")
+	require.Len(t, w.upstream.Calls(), 1)
+}

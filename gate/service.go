@@ -84,7 +84,7 @@ type Service struct {
 	// webhooks has the guarded client under false, and the one that may reach private addresses under true.
 	webhooks map[bool]*netguard.Client
 	watchers *watchers
-	posted   chan *store.OutboxEntry
+	posted   chan Post
 
 	// background outlives requests and activities, because a claimed call must not be cut short with them.
 	background context.Context //nolint:containedctx // It is the lifetime of the service.
@@ -102,7 +102,7 @@ func New(o Options) *Service {
 		webhooks: map[bool]*netguard.Client{
 			false: netguard.New(netguard.Options{}), true: netguard.New(netguard.Options{AllowPrivate: true}),
 		},
-		watchers: newWatchers(), posted: make(chan *store.OutboxEntry, postedBacklog),
+		watchers: newWatchers(), posted: make(chan Post, postedBacklog),
 		background: background, abandon: abandon,
 	}
 }

@@ -32,7 +32,10 @@ type loaded struct {
 }
 
 func (s *Service) load(ctx context.Context, gateID string) (*loaded, error) {
-	gate, call, err := s.store.GateAndCall(ctx, gateID)
+	return withCard(s.store.GateAndCall(ctx, gateID))
+}
+
+func withCard(gate *store.Gate, call *store.Call, err error) (*loaded, error) {
 	if err != nil {
 		return nil, orNotFound(err, ErrGateNotFound)
 	}
@@ -61,8 +64,9 @@ func (s *Service) WorkflowInput(ctx context.Context, gateID string) (*holdpointv
 }
 
 // State returns where a gate and its call stand, after expiring the gate if its deadline has passed.
+// It waits for an answer that is being committed, whose ring may have come first.
 func (s *Service) State(ctx context.Context, gateID string) (*holdpointv1.GateState, error) {
-	g, err := s.load(ctx, gateID)
+	g, err := withCard(s.store.SettledGate(ctx, gateID))
 	if err == nil && g.Overdue {
 		if err = s.expire(ctx, gateID); err == nil {
 			g, err = s.load(ctx, gateID)

@@ -22,7 +22,7 @@ const (
 	outboxBatch = 100
 )
 
-// relay tells Temporal of this replica's outbox entries as they commit, and of any that are left in the table.
+// relay tells Temporal of this replica's outbox entries as they are made, and of any that are left in the table.
 // Telling it twice is harmless.
 func (w *Worker) relay(ctx context.Context) {
 	var prompt sync.WaitGroup
@@ -31,8 +31,8 @@ func (w *Worker) relay(ctx context.Context) {
 		prompt.Go(func() {
 			for {
 				select {
-				case entry := <-w.Gate.Posted():
-					_ = w.deliver(ctx, entry) // it stays in the table
+				case post := <-w.Gate.Posted():
+					_ = w.deliver(ctx, post.Entry, post.Committed) // it stays in the table
 				case <-ctx.Done():
 					return
 				}
@@ -55,7 +55,7 @@ func (w *Worker) catchUp(ctx context.Context) error {
 		var group errgroup.Group
 		group.SetLimit(relayers)
 		for _, entry := range entries {
-			group.Go(func() error { return w.deliver(ctx, entry) })
+			group.Go(func() error { return w.deliver(ctx, entry, func() bool { return true }) })
 		}
 		if err := group.Wait(); err != nil || len(entries) < outboxBatch {
 			return err
@@ -63,14 +63,15 @@ func (w *Worker) catchUp(ctx context.Context) error {
 	}
 }
 
-func (w *Worker) deliver(ctx context.Context, entry *store.OutboxEntry) error {
+// deliver tells Temporal of an entry, and clears it if it is in the table.
+func (w *Worker) deliver(ctx context.Context, entry *store.OutboxEntry, committed func() bool) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	tell := w.startGate
 	if entry.Action == store.OutboxRing {
 		tell = w.ring
 	}
-	if err := tell(ctx, entry.GateID); err != nil {
+	if err := tell(ctx, entry.GateID); err != nil || !committed() {
 		return err
 	}
 	return w.Store.ClearOutbox(ctx, entry)

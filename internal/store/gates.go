@@ -89,7 +89,11 @@ func (q *Queries) ReviseGate(ctx context.Context, g *Gate, arguments []byte) err
 
 // EndGate gives a pending gate the status, decider and note in g, and reports whether it did.
 // A person's answer counts only before the deadline, and expiry only after it.
+// From here to the end of the transaction, SettledGate waits.
 func (q *Queries) EndGate(ctx context.Context, g *Gate) (bool, error) {
+	if err := q.advisoryLock(ctx, g.ID); err != nil {
+		return false, err
+	}
 	return q.changed(ctx, `UPDATE gates SET status = $2, decided_by = $3, note = $4, ended_at = now()
 		WHERE id = $1 AND status = 'pending' AND ($2 = 'cancelled' OR ($2 = 'expired') = (expires_at <= clock_timestamp()))`,
 		g.ID, g.Status, g.DecidedBy, g.Note)
@@ -146,6 +150,15 @@ func (q *Queries) GateAndCall(ctx context.Context, gateID string) (*Gate, *Call,
 	}
 	gate, err := answer()
 	return gate, call, err
+}
+
+// SettledGate is GateAndCall once no transaction is in the middle of ending the gate.
+func (q *Queries) SettledGate(ctx context.Context, gateID string) (*Gate, *Call, error) {
+	q = q.together()
+	if err := q.exec(ctx, `SELECT pg_advisory_xact_lock_shared(`+lockKey+`)`, storable(gateID)); err != nil {
+		return nil, nil, err
+	}
+	return q.GateAndCall(ctx, gateID)
 }
 
 // LockGate is LockCall by one of the call's gates. It returns the gate as it stands under that lock.

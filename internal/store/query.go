@@ -94,7 +94,10 @@ func (q *Queries) unsealed(ctx context.Context, place, sql string, args ...any) 
 	return q.box.Open(place, sealed)
 }
 
+// lockKey is the SQL for the key of the advisory lock that $1 names.
+const lockKey = `hashtextextended(current_schema() || $1, 0)`
+
 // advisoryLock holds a named lock until the transaction ends.
 func (q *Queries) advisoryLock(ctx context.Context, name string) error {
-	return q.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || $1, 0))`, name)
+	return q.exec(ctx, `SELECT pg_advisory_xact_lock(`+lockKey+`)`, name)
 }
