@@ -10,6 +10,9 @@ WITH_GORELEASER := source .ci/goreleaser;
 # The version of a build from source: the last tag, if any, and the commit.
 STAMP = -ldflags "-X github.com/holdpoint/holdpoint/internal/version.stamp=$(shell git describe --tags --always --dirty 2>/dev/null)"
 
+# The linter's cache holds paths, and one that another checkout filled makes it report generated files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/.lint-cache
+
 PACKAGES ?= ./...
 NPM_TOOLS := $(patsubst %/package-lock.json,%/node_modules/.package-lock.json,$(wildcard */package-lock.json))
 
