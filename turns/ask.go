@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sashabaranov/go-openai"
@@ -17,8 +16,6 @@ import (
 )
 
 const (
-	// fragmentEvery is the least time between two writes of a reply that is arriving.
-	fragmentEvery = 50 * time.Millisecond
 
 	// The model is given at most this many earlier turns of the thread, in at most this many bytes.
 	rememberedTurns = 20
@@ -40,7 +37,9 @@ func (s *Service) ask(ctx context.Context, caller *snapshot.Caller, t *Turn) err
 	}
 	step := &Step{ID: id.New("msg")}
 	request := openai.ChatCompletionRequest{Messages: messages, Tools: toolsOf(caller, caller.Server(t.Server))}
-	reply, err := model.Ask(ctx, client, agent.Doc.Model, request, s.drafter(ctx, t, step.ID))
+	hear, stop := s.drafter(ctx, t, step.ID)
+	reply, err := model.Ask(ctx, client, agent.Doc.Model, request, hear)
+	stop()
 	if err != nil {
 		return err
 	}
@@ -55,22 +54,6 @@ func (s *Service) ask(ctx context.Context, caller *snapshot.Caller, t *Turn) err
 		return err
 	}
 	return t.catchUp(ctx, &s.store.Queries)
-}
-
-// drafter returns a function that logs a reply's text as it arrives. What it has not written when the reply ends,
-// or could not write, is in the step.
-func (s *Service) drafter(ctx context.Context, t *Turn, stepID string) func(string) {
-	var unwritten strings.Builder
-	var written time.Time
-	offset := 0
-	return func(text string) {
-		if unwritten.WriteString(text); time.Since(written) < fragmentEvery {
-			return
-		}
-		_ = t.add(ctx, &s.store.Queries, "", &entry{Fragment: &fragment{Index: len(t.Steps), ID: stepID, Offset: offset, Text: unwritten.String()}})
-		offset, written = offset+unwritten.Len(), time.Now()
-		unwritten.Reset()
-	}
 }
 
 // Tools returns the tools that a caller's turns can use. They leave out those that only their caller can run.

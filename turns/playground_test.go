@@ -25,7 +25,8 @@ func TestThePlaygroundStreamsPausesAndResumes(t *testing.T) {
 	say("Please refund order 1042.")
 	b.See("<b>Certainly</b>,", "Working")
 	stall <- struct{}{}
-	b.See("<b>Certainly</b>, I")
+	stall <- struct{}{}
+	b.See("<b>Certainly</b>, I will") // The last word before a pause shows too, however soon it follows another.
 	close(stall)
 	b.See("refund order 1042.", "10.10", "Approve for this thread", "Paused")
 	b.Miss("always")

@@ -2,25 +2,32 @@
 
 /** @typedef {{version: string, draft: string, more: string}} Progress */
 
+const nothing = { id: "", close: () => {}, show: () => false };
+
 /** The turn whose stream is open. A browser has few connections to a host, so only the latest turn gets one. */
-let following = { id: "", close: () => {} };
+let following = nothing;
 
 function follow() {
   const latest = [...document.querySelectorAll("[data-events]")].at(-1);
   if ((latest?.id ?? "") === following.id) return;
   following.close();
-  following = { id: "", close: () => {} };
+  following = nothing;
   if (!latest) return;
   const stream = new EventSource(latest.getAttribute("data-events") ?? "");
-  following = { id: latest.id, close: () => stream.close() };
-  let [draft, text] = ["", ""];
-  stream.onopen = () => ([draft, text] = ["", ""]);
+  let [version, draft, text] = ["", "", ""];
+  /** Shows the text so far, and says whether the page was ready for it. */
+  const show = () => {
+    const shown = document.getElementById(latest.id);
+    if (shown?.dataset.version !== version) return false;
+    shown.textContent = text;
+    return true;
+  };
+  following = { id: latest.id, close: () => stream.close(), show };
+  stream.onopen = () => ([version, draft, text] = ["", "", ""]);
   stream.onmessage = ({ data }) => {
     const progress = /** @type {Progress} */ (JSON.parse(data));
-    [draft, text] = [progress.draft, progress.draft === draft ? text + progress.more : progress.more];
-    const shown = document.getElementById(latest.id);
-    if (shown?.dataset.version === progress.version) shown.textContent = text;
-    else document.dispatchEvent(new Event("holdpoint:refresh"));
+    [version, draft, text] = [progress.version, progress.draft, progress.draft === draft ? text + progress.more : progress.more];
+    if (!show()) document.dispatchEvent(new Event("holdpoint:refresh"));
   };
 }
 
@@ -35,6 +42,8 @@ function reveal() {
 }
 
 document.addEventListener("holdpoint:refreshed", follow);
+// A page that was read before the latest text came would otherwise show less than the stream has sent.
+document.addEventListener("holdpoint:refreshed", () => following.show());
 document.addEventListener("holdpoint:refreshed", reveal);
 document.addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey) && target instanceof HTMLTextAreaElement && "send" in target.dataset) target.form?.requestSubmit();
