@@ -16,7 +16,6 @@ import (
 )
 
 const (
-
 	// The model is given at most this many earlier turns of the thread, in at most this many bytes.
 	rememberedTurns = 20
 	rememberedBytes = 400_000
